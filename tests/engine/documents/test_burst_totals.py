@@ -59,9 +59,31 @@ def ranked(body):
     return f"{{% for b in Buildings %}}{{% for t in b.Tenants %}}{body} {{% endfor %}}{{% endfor %}}"
 
 
+def per_building(body):
+    return f"{{% for b in Buildings %}}{body} {{% endfor %}}"
+
+
 @pytest.mark.parametrize(
     ("source", "alone"),
     [
+        (per_building("{{ 8 if b.Tenants|length > 1 else 10 }}"), "10"),
+        (per_building("{% set n = b.Tenants|length %}{{ [10, 8][n - 1] }}"), "10"),
+        (per_building('{{ 8 if b.Tenants|sum("Area") is gt 50 else 10 }}'), "10"),
+        (per_building('{{ (b.Tenants|sort(attribute="Area")|last).Id }}'), "b1"),
+        (per_building("{{ b.Tenants[0].Id }}"), "b1"),
+        (per_building('{{ 1 if "b1" in b.Tenants|map(attribute="Id") }}'), "1"),
+        (per_building('{{ 8 if Tenants|selectattr("Building", "eq", b.Code)|length > 1 else 10 }}'), "10"),
+        ('{% for g in Tenants|groupby("Building") %}{{ 8 if g.list|length > 1 else 10 }}{% endfor %}', "10"),
+        (each('{% set key = t.Building %}{{ Tenants|selectattr("Building", "eq", key)|sum("Area") }}'), "40"),
+        (
+            "{% macro rent(row, n) %}{{ row.Area if n == 1 else row.Area * 2 }}{% endmacro %}"
+            + ranked("{{ rent(t, loop.index) }}"),
+            "40",
+        ),
+        (
+            "{% macro rent(row, at) %}{{ row.Area * at.index }}{% endmacro %}" + ranked("{{ rent(t, at=loop) }}"),
+            "40",
+        ),
         (each('{{ 8 if t.Buildings.Tenants|selectattr("Area", "gt", t.Area)|list else 10 }}'), "10"),
         (each('{{ (t.Buildings.Tenants|sort(attribute="Area")|last).Id }}'), "b1"),
         (each("{{ t.Buildings.Tenants[0].Id }}"), "b1"),
@@ -111,9 +133,19 @@ def test_a_jinja_total_that_needs_the_others_fails_unless_there_are_none(printed
         '{% set areas = Tenants|map(attribute="Area")|list %}{{ 100 / areas|sum }}',
         '{% for g in Tenants|groupby("Building") %}{{ 100 / g.list|sum("Area") }}{% endfor %}',
         '{% for b, all in Tenants|groupby("Building") %}{% with n = all|length %}{{ 1 / n }}{% endwith %}{% endfor %}',
+        each('{{ "largest" if t.Area == Tenants|map(attribute="Area")|max }}'),
+        '{% set most = Tenants|max(attribute="Area") %}' + each("{{ most.Area - t.Area }}"),
+        '{% set top = Tenants|sort(attribute="Area")|last %}' + each('{{ "largest" if t.Id == top.Id }}'),
+        each('{{ Tenants|selectattr("Area", "gt", t.Area)|length + 1 }}'),
+        '{{ Tenants|selectattr("Area", "gt", Tenants.Area)|length + 1 }}',
+        '{% set t = Tenants|first %}{{ "not largest" if Tenants|selectattr("Area", "gt", t.Area) }}',
+        each(
+            "{% set ns = namespace(rank=1) %}{% for o in Tenants %}{% if o.Area > t.Area %}"
+            "{% set ns.rank = ns.rank + 1 %}{% endif %}{% endfor %}{{ ns.rank }}"
+        ),
     ],
 )
-def test_the_bursts_own_table_cannot_divide(printed, source):
+def test_the_bursts_own_table_cannot_divide_or_rank(printed, source):
     with pytest.raises(inkrun.Error, match=LACKS):
         printed(source, "a1")
 
@@ -128,6 +160,20 @@ def test_siblings_are_missed_under_a_child_of_the_bursts_row(tmp_path):
     assert words(next(documents)[1]) == "2 2"
     with pytest.raises(inkrun.Error, match="would leave out the rows of Pupils"):
         next(documents)
+
+
+def test_a_row_may_look_up_another_of_its_table_only_by_a_relation(tmp_path):
+    staff = [{"Id": "ann", "Boss": None}, {"Id": "bob", "Boss": "ann"}, {"Id": "cy", "Boss": "ann"}]
+    source = """{% for e in Staff %}{{ Staff|selectattr("Id", "eq", e.Boss)|map(attribute="Id")|first|default("none") }}
+    {{ Staff|selectattr("Boss", "eq", e.Id)|length }}{% endfor %}"""
+
+    def documents(relation):
+        (tmp_path / "t.txt").write_text(relation + source)
+        return [words(one) for _, one in inkrun.Template(tmp_path / "t.txt").each("Staff", data={"Staff": staff})]
+
+    assert documents("{% relation Staff.Id = Staff.Boss %}") == ["none 2", "ann 0", "ann 0"]
+    with pytest.raises(inkrun.Error, match="would leave out the rows of Staff"):
+        documents("")
 
 
 def test_a_divisor_is_followed_into_another_file(printed):
@@ -153,6 +199,32 @@ def test_a_divisor_is_followed_into_another_file(printed):
         (ranked("{% if loop.index is odd %}x{{ t.Area * 2 }}{% else %}y{{ t.Area * 2 }}{% endif %}"), "x50"),
         (ranked('{{ t.Id + ("" if loop.last else ",") }} {{ loop.index * 10 }}'), "a1 10"),
         (each("{% for m in t.Meters %}{{ m.Use * loop.index }} {% endfor %}"), "1 6"),
+        (per_building('{{ "let" if b.Tenants|length > 0 }} {{ b.Tenants|join(",", "Id") }}'), "let a1"),
+        ('{{ "many" if Tenants|length > 1 else "one" }} {{ Tenants[0].Id }} {{ (Tenants|first).Id }}', "one a1 a1"),
+        ('{% for g in Tenants|groupby("Building") %}{{ g.list[0].Building }}{% endfor %}', "A"),
+        (each('{{ loop.index }} of {{ Tenants|length }}{{ "," if loop.index < Tenants|length }}'), "1 of 1"),
+        (each('{{ Tenants|selectattr("Id", "eq", t.Id)|sum("Area") }}'), "25"),
+        (each('{{ "most" if t.Meters|length > 1 and t.Meters[1].Use == Meters|map(attribute="Use")|max }}'), "most"),
+        (
+            "{% macro twice(n) %}{{ n * 2 }}{% endmacro %}"
+            + each("{{ t.Area - twice(1)|int }}")
+            + '{{ twice(Tenants|sum("Area")) }}',
+            "23 50",
+        ),
+        (
+            each('{% set total = t.Meters|sum("Use") %}{{ t.Area / total }}')
+            + '{% set total = Tenants|sum("Area") %}{{ total }}',
+            "6.25 25",
+        ),
+        (
+            "{% set ns = namespace(last=none) %}{% for t in Tenants %}"
+            "{{ t.Building if not ns.last or t.Building != ns.last.Building }}{% set ns.last = t %}{% endfor %}",
+            "A",
+        ),
+        (
+            "{% macro line(row, n) %}{{ n }}. {{ row.Area * 2 }}{% endmacro %}" + ranked("{{ line(t, loop.index) }}"),
+            "1. 50",
+        ),
         ('{{ Tenants|sum("Area") }} {{ Tenants|length }} {{ Tenants|sum("Area") / 5 }}', "25 1 5"),
         ('{% for b in Buildings %}{% set all = b.Tenants %}{{ all|sum("Area") }}{% endfor %}', "25"),
         ('{% for b in Buildings %}{{ Tenants|selectattr("Building", "eq", b.Code)|sum("Area") }}{% endfor %}', "25"),

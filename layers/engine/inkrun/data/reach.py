@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import tzinfo
+from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
@@ -133,7 +134,20 @@ def _readable_lists(table: Table, name: str) -> tuple[Table, dict[int, range]]:
     return children, dict(zip(rows, spans, strict=True))
 
 
-POSITION = "a row's position, which decides a figure,"
+class Need(StrEnum):
+    """What a template wants of a list's rows, in a message's words."""
+
+    TOTAL = "a total or count"
+    DIVISOR = "a total or count that divides something"
+    DECISION = "a total or count that decides something"
+    PICK = "a test or choice among a parent's rows"
+    PEERS = "a comparison of a row with the others"
+    POSITION = "a row's position, which decides a figure,"
+
+    @property
+    def is_for_parents(self) -> bool:
+        """Whether it counts only among a parent's or a group's rows. A table on its own means the document's."""
+        return self in (Need.TOTAL, Need.DECISION, Need.PICK)
 
 
 class Division(NamedTuple):

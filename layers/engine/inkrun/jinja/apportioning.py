@@ -1,36 +1,32 @@
-"""Finds the lists that a template does more with than list, so that a burst can fail where it has cut one short.
-
-Values are followed through variables and macros by name, in the template's text. So a number stays a plain number.
-"""
+"""Finds what a template needs all of a list's rows for, so that a burst can fail where it has left some out."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import permutations
 from typing import Any
 
 from jinja2 import nodes
 from jinja2.visitor import NodeTransformer
 
-from inkrun.data.reach import POSITION
-from inkrun.jinja.positions import COUNTS, name_of, only_lists, position_decides, walk
-from inkrun.jinja.rows import Row, Rows
+from inkrun.data.reach import Need
+from inkrun.jinja.flow import COUNTS, TOTALS, Flow, member_of, name_of, picked_from, walk
+from inkrun.jinja.positions import only_lists, position_decides
+from inkrun.jinja.rows import Row, Rows, Search
 from inkrun.jinja.siblings import Siblings
 
-_COUNTS = ("length", "count")
-_TOTALS = ("sum", "min", "max", *_COUNTS)
 _EQUALS = ("eq", "equalto", "==")
-_DIVIDES = "a total or count that divides something"
+_CHOOSING = ("selectattr", "rejectattr", "select", "reject")
+
+_Search = tuple[nodes.Node, ...]
+"""The nodes that give a `Search`."""
 
 
-def checked(items: Any, need: str, owner: object, column: str) -> Any:
-    """The filter `#totalled`. A total may lack rows only if it adds up what the document lists, and divides nothing.
-
-    `need` is the use that needs all the rows, if there is one. `owner` is the loop's item that has the list.
-    `column` is that of a selectattr on it.
-    """
-    if type(items) is Rows and (need or type(owner) is not Row):
-        items._view.check_total(items, need, column)
+def checked(items: Any, need: str, owner: object, *search: Any) -> Any:
+    """The filter `#totalled`. `owner` is the loop's item that has the list, under which its total may be printed."""
+    if type(items) is Rows and (need != Need.TOTAL or type(owner) is not Row):
+        items._view.check_total(items, Need(need), Search(*search))
     return items
 
 
@@ -42,128 +38,121 @@ def by_key(items: Any, table: Any, column: str, origin: object, its_column: str)
     return Siblings(list(items), fault) if fault else items
 
 
+class _Uses:
+    """For each name of a list, by its node's id: what its rows are needed for, and how they are searched for that."""
+
+    def __init__(self, flow: Flow) -> None:
+        self._flow = flow
+        self.of: dict[int, list[tuple[Need, _Search]]] = defaultdict(list)
+        self._find_totals_and_picks()
+        for division in flow.all(nodes.Div, nodes.FloorDiv):
+            self._add(Need.DIVISOR, *flow.totalled(division.right), *flow.counted_by_loops(division.right))
+        for comparison in flow.all(nodes.Compare):
+            self._find_in_comparison(comparison)
+        for difference in flow.all(nodes.Sub):
+            self._find_beside_a_row(difference.left, difference.right)
+        for index in flow.all(nodes.Getitem):
+            self._add(Need.DECISION, *flow.totalled(index.arg))
+        for test in flow.all(nodes.Test):
+            self._add(Need.DECISION, *flow.totalled(test) if test.args else ())
+        for loop in flow.all(nodes.For):
+            self._find_in_loop(loop)
+
+    def _find_totals_and_picks(self) -> None:
+        flow = self._flow
+        conditions = [node.test for node in flow.all(nodes.If, nodes.CondExpr)]
+        conditions += (node.node for node in flow.all(nodes.Not))
+        conditions += (node.expr for node in flow.all(nodes.Compare) if _is_with_zero(node))
+        tests_for_any = {id(node) for node in conditions if isinstance(node, nodes.Filter) and node.name in COUNTS}
+        totals = [node for node in flow.all(nodes.Filter) if node.name in TOTALS and node.node]
+        picked = [*filter(None, map(picked_from, flow.all(nodes.Filter, nodes.Getitem)))]
+        self._add(Need.TOTAL, *(total.node for total in totals if id(total) not in tests_for_any))
+        self._add(Need.PICK, *picked)
+        asked = (*conditions, *picked, *(total.node for total in totals))
+        self._add(Need.PEERS, *filter(self._is_chosen_by_a_peer, asked))
+
+    def _is_chosen_by_a_peer(self, items: nodes.Node) -> bool:
+        """As in `Pupils|selectattr("Mark", "gt", pupil.Mark)`."""
+        flow = self._flow
+        choices = (one for one in flow.stages(items) if isinstance(one, nodes.Filter) and one.name in _CHOOSING)
+        return any(flow.tables(one) & flow.tables_read(value) for one in choices for value in one.args)
+
+    def _find_in_comparison(self, comparison: nodes.Compare) -> None:
+        sides = [comparison.expr, *(operand.expr for operand in comparison.ops)]
+        if _is_with_zero(comparison) or name_of(sides[0]).startswith("loop."):
+            return
+        self._add(Need.DECISION, *self._flow.totalled(comparison))
+        self._add(Need.PICK, *(operand.expr for operand in comparison.ops if operand.op in ("in", "notin")))
+        self._find_beside_a_row(*sides)
+
+    def _find_beside_a_row(self, *sides: nodes.Node) -> None:
+        flow = self._flow
+        for one, other in permutations(sides, 2):
+            picks = filter(None, map(picked_from, flow.parts(one)))
+            ranked = (items for items in picks if isinstance(items, nodes.Filter))  # Pupils[0] is the row itself
+            lists = (*flow.totalled(one), *ranked)
+            self._add(Need.PEERS, *(items for items in lists if flow.tables(items) & flow.tables_read(other)))
+
+    def _find_in_loop(self, loop: nodes.For) -> None:
+        flow = self._flow
+        if position_decides(loop, flow):
+            self._add(Need.POSITION, loop.iter)
+        if only_lists(loop, flow):
+            return
+        for comparison in loop.find_all(nodes.Compare):
+            for mine, theirs in permutations((comparison.expr, comparison.ops[0].expr)):
+                is_mine = (cell := member_of(mine)) and name_of(cell[0]) == name_of(loop.target)
+                if is_mine and flow.tables(loop.iter) & flow.tables_read(theirs, but=loop):
+                    self._add(Need.PEERS, loop.iter, search=next(_compared_keys([comparison], loop), ()))
+
+    def _add(self, need: Need, *lists: nodes.Node, search: _Search = ()) -> None:
+        for items in lists:
+            searches = {id(items): search}
+            for stage in self._flow.stages(items):
+                found = searches.get(id(stage), ())
+                if isinstance(stage, nodes.Filter):
+                    searches[id(stage.node)] = _search_in(stage, need) or found
+                elif isinstance(stage, nodes.Name | nodes.Getattr | nodes.Getitem):
+                    is_judged_earlier = need is Need.TOTAL and self._flow.is_variable(stage)
+                    if not is_judged_earlier and (need, found) not in self.of[id(stage)]:
+                        self.of[id(stage)].append((need, found))
+
+
 class Totalled(NodeTransformer):
     """Puts `#totalled` on the lists of one file. `others` are the rest of the template's files."""
 
     def __init__(self, tree: nodes.Template, others: Iterable[nodes.Template]) -> None:
-        self._trees = [tree, *others]
-        self._values: dict[str, list[nodes.Node]] = defaultdict(list)
-        self._loops: dict[str, list[nodes.For]] = defaultdict(list)
-        """By the names of their items, and of the running totals that they keep."""
-        self._items: set[str] = set()
-        self._lists: dict[int, str] = {}
-        self._keys: dict[int, nodes.Node] = {}
-        self._seen: set[tuple[int, str | None]] = set()
-        self._find_definitions()
-        tests = {id(test) for test in self._tests_for_any()}
-        for use in self._all(nodes.Filter):
-            if use.name in _TOTALS and id(use) not in tests:
-                self._trace_list(use.node, need="")
-        for division in self._all(nodes.Div, nodes.FloorDiv):
-            self._trace_divisor(division.right)
-        for loop in filter(position_decides, self._all(nodes.For)):
-            self._trace_list(loop.iter, need=POSITION)
-
-    def _all(self, *kinds: type[nodes.Node]) -> Iterator[Any]:
-        return (node for tree in self._trees for node in tree.find_all(kinds))
-
-    def _find_definitions(self) -> None:
-        for assignment in self._all(nodes.Assign, nodes.AssignBlock):
-            value = assignment.node if isinstance(assignment, nodes.Assign) else assignment
-            for name in _targets(assignment.target):
-                self._values[name].append(value)
-                for keyword in value.kwargs if isinstance(value, nodes.Call) else ():  # of a namespace
-                    self._values[f"{name}.{keyword.key}"].append(keyword.value)
-                for pair in value.items if isinstance(value, nodes.Dict) else ():
-                    self._values[f"{name}.{getattr(pair.key, 'value', '')}"].append(pair.value)
-        for block in self._all(nodes.With):
-            for target, value in zip(block.targets, block.values, strict=True):
-                for name in _targets(target):
-                    self._values[name].append(value)
-        for loop in self._all(nodes.For):
-            self._items.update(_targets(loop.target))
-            for name in (*_targets(loop.target), *_running_totals(loop)):
-                self._loops[name].append(loop)
-        macros = {macro.name: macro for macro in self._all(nodes.Macro)}
-        for call in self._all(nodes.Call):
-            if macro := macros.get(name_of(call.node).rpartition(".")[2]):
-                self._values[name_of(call.node)].append(macro)
-                names = [argument.name for argument in macro.args]
-                self._items.update(names)
-                for name, value in (*zip(names, call.args, strict=False), *((k.key, k.value) for k in call.kwargs)):
-                    self._values[name].append(value)
-
-    def _tests_for_any(self) -> Iterator[nodes.Node]:
-        """Counts that only ask whether there is something to list."""
-        tests = [node.test for node in self._all(nodes.If, nodes.CondExpr)]
-        tests += (node.node for node in self._all(nodes.Not))
-        tests += (node.expr for node in self._all(nodes.Compare) if node.ops[0].expr == nodes.Const(0))
-        return (test for test in tests if isinstance(test, nodes.Filter) and test.name in _COUNTS)
-
-    def _is_new(self, node: nodes.Node, manner: str | None) -> bool:
-        is_new = (id(node), manner) not in self._seen
-        self._seen.add((id(node), manner))
-        return is_new
-
-    def _trace_divisor(self, node: nodes.Node) -> None:
-        if not self._is_new(node, None):
-            return
-        if isinstance(node, nodes.Filter) and node.name in _TOTALS:
-            self._trace_list(node.node, need=_DIVIDES)
-            return
-        name = name_of(node)
-        if name in COUNTS:
-            around = [loop for loop in self._all(nodes.For) if any(inner is node for inner in walk(loop))]
-            for loop in around[-1:]:
-                self._trace_list(loop.iter, need=_DIVIDES)
-        elif "." in name:
-            for loop in self._loops.get(name, ()):
-                self._trace_list(loop.iter, need=_DIVIDES)
-        values = self._values.get(name)
-        for inner in values or node.iter_child_nodes(exclude=("test",)):
-            self._trace_divisor(inner)
-
-    def _trace_list(self, node: nodes.Node | None, *, need: str) -> None:
-        if node is None or not self._is_new(node, need):
-            return
-        inner: list[nodes.Node | None] = []
-        if isinstance(node, nodes.Filter):
-            if node.name not in ("first", "last", "join"):
-                if node.name == "selectattr" and node.args[2:] and getattr(node.args[1], "value", "") in _EQUALS:
-                    self._keys[id(node.node)] = nodes.Const(str(getattr(node.args[0], "value", "")))
-                self._trace_list(node.node, need=need)
-        elif isinstance(node, nodes.Getitem) and isinstance(node.arg, nodes.Slice):
-            inner = [node.node]
-        elif isinstance(node, nodes.CondExpr | nodes.BinExpr):
-            inner = [*node.iter_child_nodes(exclude=("test",))]
-        elif isinstance(node, nodes.Name | nodes.Getattr | nodes.Getitem):
-            name = name_of(node)
-            if need or name not in self._values:  # or else it is judged where it comes from
-                self._lists[id(node)] = need
-            loops = self._loops.get(name.removesuffix(".list"), ())
-            groups = [loop for loop in loops if name.endswith(".list") or isinstance(loop.target, nodes.Tuple)]
-            inner = [*self._values.get(name, ()), *(loop.iter for loop in groups)]
-        for one in inner:
-            self._trace_list(one, need=need)
+        flow = Flow([tree, *others])
+        self._uses = _Uses(flow).of
+        self._listing = {id(loop) for loop in flow.all(nodes.For) if only_lists(loop, flow)}
+        self._items = {id(name) for name in flow.all(nodes.Name) if flow.is_item(name)}
 
     def visit(self, node: nodes.Node, *arguments: Any, **named: Any) -> Any:
         if isinstance(node, nodes.For):
-            is_listing, tests = only_lists(node), [*walk(node.test)] if node.test else []
-            table = _table(node.iter)
-            self.generic_visit(node)
-            for key in () if is_listing or not table else _compared_keys(tests, name_of(node.target)):
-                node.iter = _filtered(node.iter, "#by_key", table, *key)
-            node.iter = _filtered(node.iter, "#listed") if is_listing else node.iter
-            return node
-        sought = _sought(node)
+            return self._loop(node)
+        table, search = _table(node), _search_in(node)
+        owner = getattr(node, "node", None)
+        item = _path(owner) if owner and id(owner) in self._items else nodes.Const(None)
         self.generic_visit(node)
-        if sought:
-            return _filtered(node, "#by_key", *sought)
-        if id(node) not in self._lists:
-            return node
-        owner, column = getattr(node, "node", None), self._keys.get(id(node), nodes.Const(""))
-        item = _path(owner) if isinstance(owner, nodes.Name) and owner.name in self._items else nodes.Const(None)
-        return _filtered(node, "#totalled", nodes.Const(self._lists[id(node)]), item, column)
+        if table and search[1:]:
+            return _filtered(node, "#by_key", table, *search)
+        for need, search in self._uses.get(id(node), ()):
+            node = _filtered(node, "#totalled", nodes.Const(need.value), item, *search)
+        return node
+
+    def _loop(self, loop: nodes.For) -> nodes.For:
+        table, keys = _table(loop.iter), [*_compared_keys(walk(loop.test), loop)] if loop.test else []
+        self.generic_visit(loop)
+        if id(loop) in self._listing:
+            loop.iter = _filtered(loop.iter, "#listed")
+        elif table:
+            for key in keys:
+                loop.iter = _filtered(loop.iter, "#by_key", table, *key)
+        return loop
+
+
+def _is_with_zero(comparison: nodes.Compare) -> bool:
+    return comparison.ops[0].expr == nodes.Const(0)
 
 
 def _filtered(node: nodes.Node, name: str, *arguments: Any) -> nodes.Expr:
@@ -184,42 +173,29 @@ def _path(node: nodes.Node) -> Any:
     return nodes.Name(node.name, "load", lineno=node.lineno) if isinstance(node, nodes.Name) else None
 
 
-def _cell(node: nodes.Node) -> list[nodes.Node]:
+def _cell(node: nodes.Node) -> _Search:
     """Its row and its column."""
-    match node:
-        case nodes.Getattr(node=row, attr=column) | nodes.Getitem(node=row, arg=nodes.Const(value=str(column))):
-            return [path, nodes.Const(column)] if (path := _path(row)) else []
-    return []
+    member = member_of(node)
+    return (path, nodes.Const(member[1])) if member and (path := _path(member[0])) else ()
 
 
-def _sought(node: nodes.Node) -> list[nodes.Node]:
-    """The arguments of `#by_key` for a selectattr."""
+def _search_in(node: nodes.Node, need: Need | None = None) -> _Search:
     match node:
         case nodes.Filter(name="selectattr", args=[nodes.Const(value=str(key)), nodes.Const(value=test), value]) if (
-            test in _EQUALS and (table := _table(node)) and (cell := _cell(value))
+            test in _EQUALS and not isinstance(value, nodes.Const)
         ):
-            return [table, nodes.Const(key), *cell]
-    return []
+            return nodes.Const(key), *_cell(value)
+        # Any row of a group gives what they have in common, so that is how templates read it.
+        case nodes.Filter(name="groupby", args=[nodes.Const(value=str(key)), *_]) if need is not Need.PICK:
+            return (nodes.Const(key),)
+    return ()
 
 
-def _compared_keys(tests: Iterable[nodes.Node], item: str) -> Iterator[list[nodes.Node]]:
+def _compared_keys(tests: Iterable[nodes.Node], loop: nodes.For) -> Iterator[_Search]:
+    item = name_of(loop.target)
     for test in tests:
         if isinstance(test, nodes.Compare) and test.ops[0].op == "eq":
-            sides = _cell(test.expr), _cell(test.ops[0].expr)
-            for mine, theirs in (sides, sides[::-1]):
+            for mine, theirs in permutations((_cell(test.expr), _cell(test.ops[0].expr))):
                 # The other row must exist before the loop starts, even if the loop has no turn.
                 if mine and theirs and name_of(mine[0]) == item and name_of(theirs[0]) not in ("", item):
-                    yield [mine[1], *theirs]
-
-
-def _targets(target: nodes.Node) -> list[str]:
-    return [name for name in map(name_of, walk(target)) if name]
-
-
-def _running_totals(loop: nodes.For) -> set[str]:
-    """A namespace's members that it adds to, and does not start again in each turn."""
-    grown, started = set[str](), set[str]()
-    for one in loop.find_all(nodes.Assign):
-        name = name_of(one.target)
-        (grown if "." in name and name in map(name_of, walk(one.node)) else started).add(name)
-    return {name for name in grown if started.isdisjoint((name, name.partition(".")[0]))}
+                    yield mine[1], *theirs

@@ -6,38 +6,28 @@ from collections.abc import Collection, Iterable, Iterator
 
 from jinja2 import nodes
 
-COUNTS = ("loop.length", "loop.revindex", "loop.revindex0")
-_POSITIONS = ("loop.first", "loop.last", "loop.index", "loop.index0", "loop.previtem", "loop.nextitem", *COUNTS)
+from inkrun.jinja.flow import LOOP_COUNTS, Flow, name_of, walk
+
+_POSITIONS = ("loop.first", "loop.last", "loop.index", "loop.index0", "loop.previtem", "loop.nextitem", *LOOP_COUNTS)
 _ARITHMETIC = (nodes.Add, nodes.Sub, nodes.Mul, nodes.Div, nodes.FloorDiv, nodes.Pow)
 
 
-def name_of(node: nodes.Node) -> str:
-    """Such as `total` or `ns.total`."""
-    match node:
-        case nodes.Name(name=name):
-            return name
-        case nodes.NSRef(name=name, attr=member) | nodes.Getattr(node=nodes.Name(name=name), attr=member):
-            return f"{name}.{member}"
-    return ""
-
-
-def walk(node: nodes.Node) -> Iterator[nodes.Node]:
-    yield node
-    yield from node.find_all(nodes.Node)
-
-
-def only_lists(loop: nodes.For) -> bool:
+def only_lists(loop: nodes.For, flow: Flow) -> bool:
     """An `else` asks whether there are items, and a namespace carries an answer out of the loop."""
-    counts = any(name_of(node) in COUNTS for node in _own(loop.body))
-    return not (loop.else_ or counts or loop.find(nodes.NSRef) or position_decides(loop))
+    counts = any(name_of(node) in LOOP_COUNTS for node in _own(loop.body))
+    return not (loop.else_ or counts or loop.find(nodes.NSRef) or position_decides(loop, flow))
 
 
-def position_decides(loop: nodes.For) -> bool:
+def position_decides(loop: nodes.For, flow: Flow) -> bool:
     """Whether a position enters a calculation with the item, or chooses between figures."""
-    own = list(_own(loop.body))
-    if not any(name_of(node) in _POSITIONS for node in own):
+    return _decides(loop.body, set(_POSITIONS), {name_of(node) for node in walk(loop.target)} - {""}, flow, ())
+
+
+def _decides(body: list[nodes.Node], places: set[str], items: set[str], flow: Flow, callers: tuple[str, ...]) -> bool:
+    """`places` and `items` are the names that hold a position and the item."""
+    own = list(_own(body))
+    if not any(name_of(node) in (*places, "loop") for node in own):
         return False
-    places, items = set(_POSITIONS), {name_of(node) for node in walk(loop.target)} - {""}
     for node in own:
         if isinstance(node, nodes.Assign):
             for names in (places, items):
@@ -54,6 +44,15 @@ def position_decides(loop: nodes.For) -> bool:
             else:
                 one, other = [node.expr1], [node.expr2] if node.expr2 else []
             if _figures_differ(one, other, items):
+                return True
+        if isinstance(node, nodes.Call) and (macro := flow.macro_of(node)) and macro.name not in callers:
+            given = flow.arguments(node)
+            its_places, its_items = (
+                {name for name, value in given if _reads(value, names)} for names in (places, items)
+            )
+            loops = (name for name, value in given if name_of(value) == "loop")
+            its_places.update(position.replace("loop", name, 1) for name in loops for position in _POSITIONS)
+            if _decides(macro.body, its_places, its_items, flow, (*callers, macro.name)):
                 return True
     return False
 

@@ -16,7 +16,7 @@ from inkrun.data.dressed import dressed
 from inkrun.data.joins import End, Join, Key, Link, blank_note, check_link, key_pairs, key_type, no_value
 from inkrun.data.keys import KeyColumn
 from inkrun.data.names import find_name, fold, suggestion
-from inkrun.data.reach import ByRow, Cut, Part, Related, Share, part_of
+from inkrun.data.reach import ByRow, Cut, Need, Part, Related, Share, part_of
 from inkrun.data.sameness import Sameness
 from inkrun.errors import DataError
 from inkrun.jinja.siblings import Siblings
@@ -49,6 +49,14 @@ class Way(NamedTuple):
     @property
     def columns(self) -> tuple[str, ...]:
         return tuple(fold(key.names[0]) for end in self.ends for key in end.keys)
+
+
+class Search(NamedTuple):
+    """A list is narrowed to the rows whose `column` has one value: that of `origin`, if the template shows that."""
+
+    column: str = ""
+    origin: object = None
+    its_column: str = ""
 
 
 class Views:
@@ -294,18 +302,31 @@ class View:
             self._relations[way] = Related(way.link, parent.part, child.part, self._views.zone)
         return self._relations[way].children if way.is_down else self._relations[way].parents
 
-    def check_total(self, rows: Rows, need: str, column: str) -> None:
-        """See `apportioning.checked`."""
+    def check_total(self, rows: Rows, need: Need, search: Search) -> None:
+        """Raises if a burst has left out rows that the template needs."""
         share = self._views.data
         if not isinstance(share, Share):
             return
         if rows._under:
             lacks = rows._under[0].lacks_children(rows._under[1], share)
         else:
-            key = next((way.ends[0].keys[0] for way in self._ways if way.columns[0] == fold(column)), None)
-            lacks = bool(need) and self._is_all(rows) and share.lacks_rows(self.table, self._views.zone, key)
+            lacks = need is not Need.TOTAL and self._is_all(rows) and self._lacks_rows(share, need, search)
         if lacks:
-            raise share.partial_total(need or "a total or count", self.table)
+            raise share.partial_total(need, self.table)
+
+    def _lacks_rows(self, share: Share, need: Need, search: Search) -> bool:
+        column, origin, its_column = search
+        if isinstance(origin, Row | Rows):
+            view, starts = origin._view, [origin._index] if isinstance(origin, Row) else origin._indexes
+            for way in view._ways:
+                if way.ends[1].table == self.table.name and way.columns == (fold(its_column), fold(column)):
+                    view._follower(way, self)
+                    return way.is_down and any(view._relations[way].lacks_children(row, share) for row in starts)
+            if view is self and fold(column) != fold(its_column):  # it looks for another row
+                return share.lacks_rows(self.table, self._views.zone)
+        if self.table.has_column(column):
+            return share.lacks_rows(self.table, self._views.zone, Key((column,), self.declared_type(column)))
+        return not need.is_for_parents and share.lacks_rows(self.table, self._views.zone)
 
     def _is_all(self, rows: Rows) -> bool:
         return not rows._under and len(rows) == len(self.table) and self._views.find(self.table.name) is self

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from inkrun.banded.layout.bands import Band, DataBand, GroupBand
-from inkrun.data.reach import POSITION
+from inkrun.data.reach import Need
 
 if TYPE_CHECKING:
     from inkrun.banded.layout.totals import Total
@@ -41,7 +41,7 @@ class WholeList(NamedTuple):
         if source := self.band.source:
             loops = self.band.loops
             group = loops[1].condition if loops[1:] and isinstance(loops[1], GroupBand) else None
-            tables.check_all_rows(POSITION, source, self.band.relation, group.column if group else None)
+            tables.check_all_rows(Need.POSITION, source, self.band.relation, group.column if group else None)
 
 
 def _lists(band: Band) -> list[DataBand]:
