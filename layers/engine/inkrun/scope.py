@@ -79,6 +79,8 @@ class Scope:
             raise DataError(f"[{name}] could mean any of this document's {len(table)} rows of {column.need.name}")
         if not len(table):
             return None
+        if not at_cursor and isinstance(self._whole, Share):
+            self._whole.check_way_to(table, "choose the row in a total, such as Max(IIf(...))")
         row = self._cursor[1] if self._cursor and at_cursor else 0
         if not column.is_supplied:
             return self._ask_template(name, self._data.on_row(table, row) if at_cursor else self._data)
@@ -102,6 +104,12 @@ class Scope:
             self._columns[name] = None if self.knows(name) else self._find(name)
         return self._columns[name]
 
+    def first_value(self, name: str) -> object:
+        """Of a column, whichever rows a total will choose."""
+        column = self.column(name)
+        assert column
+        return next((row.value(name) for row in self._on_rows(column.table)), None)
+
     def rows(self, names: Iterable[str]) -> Iterator[Scope]:
         """This scope on each row of the table that a total's names run over. Any other that they read has one row."""
         columns = [found for name in names if (found := self.column(name))]
@@ -116,17 +124,29 @@ class Scope:
                 "or read a parent through its child, as in [Lines.Products.Price]"
             )
         table = listed[0] if listed else min(tables, key=len)
-        if listed:
-            self._check_whose(table, [found.name for found in columns if found.table is table])
+        self._check_whose(table, columns)
+        return self._on_rows(table)
+
+    def _on_rows(self, table: Table) -> Iterator[Scope]:
         on_row = copy(self)
         on_row.wants_values = False
         for row in range(len(table)):
             on_row._cursor = table, row
             yield on_row
 
-    def _check_whose(self, table: Table, columns: list[str]) -> None:
-        """A shared table may hold the rows of many parents. A total that reads their key chooses for itself."""
-        if isinstance(self._data, Share) and (link := self._data.division.beside.get(table.name)):
+    def _check_whose(self, table: Table, read: list[Column]) -> None:
+        """In a burst, it must be clear which rows a total means. One that reads their key chooses for itself."""
+        if not isinstance(share := self._data, Share):
+            return
+        recipients, columns = share.division.recipients, [found.name for found in read if found.table is table]
+        if all(found.table.name == recipients and found.is_supplied for found in read):
+            raise TemplateError(
+                f"a total over {recipients} would have only this document's row; write [{recipients}.{columns[0]}] "
+                "for that, or supply the total of all as a column or a computed parameter"
+            )
+        if all(found.table.name != recipients for found in read):
+            share.check_way_to(table, f"choose the rows in the total with IIf, by comparing a key with {recipients}'s")
+        if len(table) > 1 and (link := share.division.beside.get(table.name)):
             own, parents = (end.keys[0].names[0] for end in (link.child, link.parent))
             if set(map(fold, link.child.keys[0].names)).isdisjoint(map(fold, columns)):
                 raise TemplateError(

@@ -338,3 +338,9 @@ def test_a_tasks_total_over_a_parents_shared_table_must_choose_its_rows():
         documents.pick("Sum([Costs.Amount]) > 700")
     documents.pick("Sum(IIf([Costs.Building] == [Buildings.Code], [Costs.Amount], 0)) > 700")
     assert documents.rows == [0, 1]
+
+
+@pytest.mark.parametrize("where", ["[Tenants.Area] > Avg([Tenants.Area])", "Count([Tenants.Id]) > 1"])
+def test_a_tasks_total_over_the_bursts_own_table_is_refused(where):
+    with pytest.raises(TemplateError, match="a total over Tenants would have only this document's row"):
+        burst(RELATIONS.encode()).pick(where)

@@ -320,6 +320,8 @@ def test_in_a_burst_a_key_that_matches_no_row_fails_only_its_document(language):
         "{{ Lines|selectattr('Items.Vat', 'eq', 19)|length }}",
         "{{ Lines|groupby('Items.Vat')|length }}",
         "{{ Lines|sum('Items.Vat') }}",
+        "{{ Lines[1].Items|sum('Vat') }}",
+        "{{ Lines[1].Items|map(attribute='Vat')|sum }}",
         "{{ Lines[1].Items.Vat|number }}",
     ],
 )

@@ -61,6 +61,24 @@ def test_a_code_is_judged_by_the_rows_that_the_document_lacks_too():
     assert output(source, first, Country="NO", Draft="no").files[0] == b"1010"
 
 
+@pytest.mark.parametrize(
+    ("others", "declared", "is_true"),
+    [
+        ("SE", "", True),
+        ("S", "String", True),
+        ("S", "", False),
+        ("Y", "String", False),
+        ("J", "", False),
+        ("", "", False),
+    ],
+)
+def test_the_letter_n_is_true_as_a_code_and_false_as_an_answer(others, declared, is_true):
+    data = DataSet.from_json({"T": [{"Area": area, "Paid": "N"} for area in f"N{others}"]})
+    source = f'{{% table T Area="{declared}" %}}' * bool(declared)
+    source += "{{ 1 if T[0].Area else 0 }} {{ 1 if T[0].Paid else 0 }} {{ T|selectattr('Area', 'eq', 'N')|length }}"
+    assert output(source, data).files[0].decode() == f"{is_true:d} 0 1"
+
+
 def test_an_empty_text_that_becomes_zeros_is_counted():
     result = output("{{ T[0].Account|fixed(4, fill='0') }}{{ ''|fixed(2, fill='0') }}")
     assert result.files[0] == b"000000"

@@ -8,11 +8,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from inkrun.burst.identity import Label, digest_of, label_of
 from inkrun.burst.row import Row
+from inkrun.burst.ways import Plan, Step, ancestors_of, best_plan, has_one_way, shortest, tables_beside
 from inkrun.data import DataSet, Relation, Table
 from inkrun.data.joins import End, Join, Key, Link, numbered
 from inkrun.data.names import find_name, fold, suggestion
@@ -31,29 +31,6 @@ if TYPE_CHECKING:
 
 _AHEAD_SECONDS = 0.03  # some fifty small documents, or one large one
 _SHARED = "--shared (in a task, sharedTables)"
-
-
-class Step(NamedTuple):
-    """A relation between two supplied tables, by their names in the data."""
-
-    parent: str
-    child: str
-    link: Link
-
-
-class Plan(NamedTuple):
-    """The relations that choose each table's listed rows: down from the burst's row, and then up."""
-
-    down: list[Step]
-    up: list[Step]
-
-    @property
-    def ways(self) -> list[tuple[str, str]]:
-        return [*((step.parent, step.child) for step in self.down), *((step.child, step.parent) for step in self.up)]
-
-    @property
-    def tables(self) -> set[str]:
-        return {table for _, table in self.ways}
 
 
 class Burst:
@@ -95,9 +72,9 @@ class Burst:
         used = {table.name: need for need in needs if need.used and (table := data.find(*need.supplied_as))}
         self._relations = steps = self._steps()
         nestings = [tuple(filter(None, map(self._supplied, nesting))) for nesting in template.needs.nestings]
-        plan = _best_plan(root, steps, nestings, shared, [name for name, need in used.items() if need.is_read])
+        plan = best_plan(root, steps, nestings, shared, [name for name, need in used.items() if need.is_read])
         cut = {root, *plan.tables}
-        beside = _beside(steps, cut)
+        beside = tables_beside(steps, cut)
         for name, need in used.items():
             if name not in cut | shared and need.is_read:
                 raise _out_of_reach(need.name, each, beside.get(name))
@@ -106,12 +83,13 @@ class Burst:
         self._down, self._up = (
             [(step.parent, step.child, self._join(step)) for step in planned] for planned in (plan.down, plan.up)
         )
-        self._own = {root, *(step.child for step in plan.down)} - (_ancestors(root, steps) - {root})
+        self._own = {root, *(step.child for step in plan.down)} - (ancestors_of(root, steps) - {root})
         # The way down may lead through a shared table, whose rows are then the document's own as well.
-        below = {child for _, child in _shortest([(step.parent, step.child) for step in steps], root, [""])}
+        below = {child for _, child in shortest([(step.parent, step.child) for step in steps], root, [""])}
         self._passed = [table for table in self._shared if table.name in below]
-        self._has_one_way = _has_one_way(plan, steps, cut, shared)
+        self._has_one_way = has_one_way(plan, steps, cut, shared)
         self._chosen_by = {step.child: step.link for step in plan.down}
+        self._has_ties = len(self._chosen_by) < len(plan.down)
         self._used = used.keys() & (cut | shared)
         divided = {name for name, table in self._cut.items() if len(table) > 1}
         self._division = Division(root, self._cut, divided, self._own - {root}, beside)
@@ -244,7 +222,18 @@ class Burst:
         cuts = {name: Cut(self._cut[name], sorted(rows), own=name in self._own) for name, rows in chosen.items()}
         cuts |= {table.name: Cut(table, range(len(table)), own=False) for table in self._passed}
         whole = (table for table in self._shared if table.name not in cuts)
-        return Share([*(cut.table for cut in cuts.values()), *whole], relations, cuts, {}, self._division)
+        division = self._division._replace(unclear=self._unclear(index)) if self._has_ties else self._division
+        return Share([*(cut.table for cut in cuts.values()), *whole], relations, cuts, {}, division)
+
+    def _unclear(self, index: int) -> dict[str, list[tuple[Link, ...]]]:
+        """The tables in which equally short ways from this row lead to different rows, with a way to each set."""
+        found: dict[str, dict[frozenset[int], tuple[Link, ...]]] = defaultdict(dict)
+        found[self._root.name][frozenset([index])] = ()
+        for parent, child, join in self._down:
+            for rows, way in found[parent].items():
+                children = frozenset(one for row in rows for one in join.children(row))
+                found[child].setdefault(children, (*way, join.link))
+        return {name: [*ways.values()] for name, ways in found.items() if len(ways) > 1}
 
     def _need(self, name: str, field: str) -> TableNeed:
         if need := self._find_need(name):
@@ -305,18 +294,6 @@ def locale_in(text: str, placeholders: Placeholders) -> str:
         raise DataError(f"locale: {error}") from None
 
 
-def _beside(steps: list[Step], cut: set[str]) -> dict[str, Link]:
-    """The tables to which the way leads down again from a parent, each with its last relation."""
-    found: dict[str, Link] = {}
-    parents = list(cut)
-    for parent in parents:
-        for step in steps:
-            if step.parent == parent and step.child and step.child not in parents:
-                found[step.child] = step.link
-                parents.append(step.child)
-    return found
-
-
 def _out_of_reach(table: str, each: str, link: Link | None) -> DataError:
     if link is None:
         return DataError(
@@ -329,78 +306,6 @@ def _out_of_reach(table: str, each: str, link: Link | None) -> DataError:
         f"parent; if every recipient may see it, name it in {_SHARED}: it then lists its related rows under a row of "
         f"{parent}, and all its rows on its own"
     )
-
-
-def _best_plan(
-    root: str, steps: list[Step], nestings: list[tuple[str, ...]], shared: set[str], used: Iterable[str]
-) -> Plan:
-    """A table may be both above and below the row, as a department is for its head. The template's shape decides.
-
-    One that is printed around the row, or is read as a single row, lists only what the row itself belongs to.
-    """
-    steps = [step for step in steps if step.parent and step.child]
-    related = {(step.parent, step.child) for step in steps}
-    around = {
-        pair
-        for nesting in nestings
-        if root in nesting
-        for pair in pairwise(nesting[: nesting.index(root) + 1])
-        if pair in related
-    }
-    listed = {table for nesting in nestings for table in nesting}
-    ancestors = _ancestors(root, steps) - {root}
-    around = {pair for pair in around if pair[0] in ancestors}
-    nearest = _shortest([(step.child, step.parent) for step in steps], root, ())
-    single = {(parent, child) for child, parent in nearest if parent not in listed}
-    plan = _plan(root, steps, around | single, shared)
-    return plan if {root, *plan.tables, *shared}.issuperset(used) else _plan(root, steps, around, shared)
-
-
-def _plan(root: str, steps: list[Step], only_up: set[tuple[str, str]], shared: set[str]) -> Plan:
-    """`only_up` has the one way, from a child, by which each of some parents is reached."""
-    above = {parent for parent, _ in only_up}
-    # A table lists the rows of its shortest ways from the row: a project's lead is not paid for its timesheets.
-    ways = _shortest([(step.parent, step.child) for step in steps], root, above)
-    down = [step for way in ways for step in steps if (step.parent, step.child) == way]
-    below = {root, *(step.child for step in down)}
-    rising = [
-        step
-        for step in steps
-        if step.parent not in below | shared and (step.parent not in above or (step.parent, step.child) in only_up)
-    ]
-    up: list[Step] = []
-    reached, level = set(below), below
-    while level:
-        found = [step for step in rising if step.child in level]
-        up += found
-        level = {step.parent for step in found} - reached
-        reached |= level
-    return Plan(down, up)
-
-
-def _has_one_way(plan: Plan, steps: list[Step], cut: set[str], shared: set[str]) -> bool:
-    """Whether no relation can lead to a row of a cut table that is not listed. A nested table has no name."""
-    others = [step for step in steps if step not in plan.down and step not in plan.up]
-    return len(plan.ways) == len(cut) - 1 and not any(
-        (step.parent in cut and step.child in {"", *cut, *shared}) or (not step.parent and step.child in cut)
-        for step in others
-    )
-
-
-def _shortest(ways: list[tuple[str, str]], start: str, barred: Collection[str]) -> list[tuple[str, str]]:
-    """Those of the ways, each from one table to another, that are part of a shortest route from `start`."""
-    found: list[tuple[str, str]] = []
-    reached, level = {start, *barred}, {start}
-    while level:
-        onward = [way for way in dict.fromkeys(ways) if way[0] in level and way[1] not in reached]
-        found += onward
-        level = {table for _, table in onward}
-        reached |= level
-    return found
-
-
-def _ancestors(root: str, steps: list[Step]) -> set[str]:
-    return {parent for _, parent in _shortest([(step.child, step.parent) for step in steps], root, [""])}
 
 
 def _with_a_table_for_each_role(data: DataSet, needs: list[TableNeed]) -> tuple[DataSet, dict[str, str]]:

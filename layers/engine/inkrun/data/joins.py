@@ -65,6 +65,7 @@ class Join:
     """Cheap to make again: each table keeps its side."""
 
     def __init__(self, link: Link, parent: Table, child: Table, zone: tzinfo | None) -> None:
+        self.link = link
         columns = key_pairs(link, parent, child)
         keys = [relation_keys(one, other, zone) for one, other in columns]
         self.parent, self.child = map(_side, zip(*columns, strict=True), zip(*keys, strict=True))

@@ -163,6 +163,8 @@ class Division(NamedTuple):
     """Those that list the row's children, and theirs."""
     beside: Mapping[str, Link]
     """The shared tables that hang from a parent of the row, each with its relation."""
+    unclear: Mapping[str, Sequence[Sequence[Link]]] = {}
+    """For one document: the tables in which equally short ways from its row lead to different rows, and those ways."""
 
 
 class Share(DataSet):
@@ -206,11 +208,22 @@ class Share(DataSet):
         join = Join(Link(end, end), table, whole, zone)
         return sum(len(join.child.rows.get(key, whole)) for key in set(join.parent.keys)) > len(table)
 
+    def check_way_to(self, table: Table, cure: str) -> None:
+        """For a table that is listed on its own: all the ways together would bring it other people's rows."""
+        if ways := self.division.unclear.get(table.name):
+            raise unclear_way(ways, cure)
+
     def partial_total(self, what: str, table: Table) -> DataError:
         return DataError(
             f"{what} would leave out the rows of {table.name} that this burst by {self.division.recipients} keeps from "
             "the document; supply the answer in the data, as a column of the parent row or of the row, and use that"
         )
+
+
+def unclear_way(ways: Sequence[Sequence[Link]], cure: str) -> DataError:
+    one, other = (" and ".join(f"{link.child.table}.{link.child.keys[0].names[0]}" for link in way) for way in ways[:2])
+    start, end = ways[0][0].parent.table, ways[0][-1].child.table
+    return DataError(f"a row of {start} has some {end} by way of {one}, and others by way of {other}; {cure}")
 
 
 def part_of(data: DataSet, table: Table) -> Part:

@@ -27,7 +27,7 @@ def require_names(text: str, scope: Scope, field: str) -> None:
         with about(field), suppress(DataError):
             column = scope.column(name)
             if column and not column.is_supplied:
-                next((row.value(name) for row in scope.rows([name])), None)
+                scope.first_value(name)
 
 
 def holds(text: str, scope: Scope, field: str) -> bool:

@@ -102,7 +102,7 @@ class _Uses:
         for comparison in loop.find_all(nodes.Compare):
             for mine, theirs in permutations((comparison.expr, comparison.ops[0].expr)):
                 is_mine = (cell := member_of(mine)) and name_of(cell[0]) == name_of(loop.target)
-                if is_mine and flow.tables(loop.iter) & flow.tables_read(theirs, but=loop):
+                if is_mine and flow.tables(loop.iter) & flow.tables_read(theirs, but=[loop]):
                     self._add(Need.PEERS, loop.iter, search=next(_compared_keys([comparison], loop), ()))
 
     def _add(self, need: Need, *lists: nodes.Node, search: _Search = ()) -> None:
@@ -149,6 +149,23 @@ class Totalled(NodeTransformer):
             for key in keys:
                 loop.iter = _filtered(loop.iter, "#by_key", table, *key)
         return loop
+
+
+def listed_alone(trees: Iterable[nodes.Template]) -> set[str]:
+    """The names whose rows a template takes as they come, and does not choose by a key."""
+    flow = Flow(trees)
+
+    def is_keyed(loop: nodes.For) -> bool:
+        return any(_compared_keys(loop.find_all(nodes.Compare), loop))
+
+    chosen = [use for use in flow.all(nodes.Filter) if use.name == "selectattr" and _search_in(use)]
+    chosen += [loop.iter for loop in flow.all(nodes.For) if is_keyed(loop)]
+    lists = [loop.iter for loop in flow.all(nodes.For)]
+    lists += (use.node for use in flow.all(nodes.Filter) if use.name in (*TOTALS, "chart", "join"))
+    lists += (use.node for use in flow.all(nodes.Getattr, nodes.Getitem))
+    lists += filter(None, map(picked_from, flow.all(nodes.Filter)))
+    stages = (stage for items in lists for stage in flow.stages(items, but=chosen))
+    return {stage.name for stage in stages if isinstance(stage, nodes.Name) and not flow.is_defined(stage)}
 
 
 def _is_with_zero(comparison: nodes.Compare) -> bool:

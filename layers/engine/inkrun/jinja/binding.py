@@ -15,6 +15,7 @@ from jinja2 import StrictUndefined, TemplateNotFound
 from inkrun.data import DataSet
 from inkrun.data.names import find_name
 from inkrun.data.parameters import Parameters, needs_a_value
+from inkrun.data.reach import Share
 from inkrun.environment import Environment
 from inkrun.errors import DataError, LimitError, OptionError, ReportError, TemplateError, did_you_mean
 from inkrun.export import Export, Output
@@ -145,6 +146,7 @@ class JinjaBinding:
         signs: set[str] | None = None,
     ) -> str:
         values = {name: self._value(name) for name in self._template.names}
+        self._check_ways()
         declared = self._template.declared.parameters
         unset = [
             own
@@ -181,6 +183,11 @@ class JinjaBinding:
         return Views(
             self._data, template.declared.tables, template.declared.relations, values, template.settings["line_breaks"]
         )
+
+    def _check_ways(self) -> None:
+        if isinstance(share := self._data, Share) and share.division.unclear:
+            for table in filter(None, map(share.find, sorted(self._template.listed_alone))):
+                share.check_way_to(table, "list them under their parent, or choose them by a key with selectattr")
 
     def _value(self, name: str) -> Any:
         """A parameter, a table, a member of the data's outermost object or a built-in name, in that order."""

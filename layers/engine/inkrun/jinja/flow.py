@@ -143,6 +143,9 @@ class Flow:
                     break
         return found
 
+    def is_defined(self, node: nodes.Node) -> bool:
+        return bool(self._reaching(node))
+
     def is_variable(self, node: nodes.Node) -> bool:
         return any(not isinstance(value, nodes.For) for value in self._values(node))
 
@@ -182,8 +185,8 @@ class Flow:
                 yield from [outer.iter for outer in around if isinstance(outer, nodes.For)][-1:]
             yield from (loop.iter for loop in self._running.get(name, ()))
 
-    def stages(self, items: nodes.Node) -> Iterator[nodes.Node]:
-        """A list, and those that it was sorted, chosen, grouped or copied from."""
+    def stages(self, items: nodes.Node, but: Iterable[nodes.Node] = ()) -> Iterator[nodes.Node]:
+        """A list, and those that it was sorted, chosen, grouped or copied from. The way back ends before `but`."""
 
         def before(node: nodes.Node) -> Iterable[nodes.Node]:
             if isinstance(node, nodes.Filter):
@@ -200,30 +203,32 @@ class Flow:
                 if not isinstance(value, nodes.For) or isinstance(value.target, nodes.Tuple)
             ]
 
-        return _reached(items, before)
+        return _reached(items, before, but)
 
     def _values(self, use: nodes.Node) -> list[nodes.Node]:
         return [value for one in self._reaching(use) for value in one.values]
 
     def tables(self, items: nodes.Node) -> set[str]:
         """The folded names of the tables that a list comes from."""
-        ends = (stage for stage in self.stages(items) if not self._reaching(stage))
+        ends = (stage for stage in self.stages(items) if not self.is_defined(stage))
         return {fold(member[1] if (member := member_of(end)) else name_of(end)) for end in ends} - {"", "list"}
 
-    def tables_read(self, value: nodes.Node, but: nodes.For | None = None) -> set[str]:
-        """Those whose rows' cells a value is made of, apart from the items of one loop."""
+    def tables_read(self, value: nodes.Node, but: Iterable[nodes.For] = ()) -> set[str]:
+        """Those whose rows' cells a value is made of, apart from the items of some loops."""
 
         def before(row: nodes.Node) -> Iterable[nodes.Node]:
             return () if isinstance(row, nodes.For) else self._values(row)
 
-        cells = (member_of(part) for part in self.parts(value) if not self._reaching(part))
-        rows = (row for cell in cells if cell for row in _reached(cell[0], before) if row is not but)
+        cells = (member_of(part) for part in self.parts(value) if not self.is_defined(part))
+        rows = (row for cell in cells if cell for row in _reached(cell[0], before, but))
         lists = (row.iter if isinstance(row, nodes.For) else picked_from(row) or row for row in rows)
         return {table for items in lists for table in self.tables(items)}
 
 
-def _reached(start: nodes.Node, following: Callable[[nodes.Node], Iterable[nodes.Node]]) -> Iterator[nodes.Node]:
-    waiting, seen = [start], set[int]()
+def _reached(
+    start: nodes.Node, following: Callable[[nodes.Node], Iterable[nodes.Node]], but: Iterable[nodes.Node] = ()
+) -> Iterator[nodes.Node]:
+    waiting, seen = [start], set(map(id, but))
     for node in waiting:
         if id(node) not in seen:
             seen.add(id(node))

@@ -34,6 +34,8 @@ def _listed(items: Iterable[Any] | None) -> list[Any]:
 
 @pass_environment
 def total(environment: Environment, items: Iterable[Any], attribute: Attribute = None, start: Any = 0) -> Any:
+    if type(items) is Rows:
+        items.check_key(attribute)
     values, items = rendering.get().values, _listed(items)
     amounts = _read(environment, items, attribute)
     if not {int, Decimal}.issuperset(map(type, amounts)):
@@ -177,6 +179,8 @@ def _chosen(
 @pass_context
 def mapped(context: Context, items: Any, *arguments: Any, **named: Any) -> Iterator[Any]:
     """Its default replaces a null too."""
+    if type(items) is Rows:
+        items.check_key(named.get("attribute"))
     results = sync_do_map(context, items, *arguments, **named)
     if arguments or "default" not in named:
         return iter(results)

@@ -245,7 +245,8 @@ class View:
                 cells = amounts.cells
                 self._views.values.add_zeros(amounts.zeros)
             if table.derived(("has text", id(cells)), lambda: str in map(type, cells)):
-                self._views.values.add_column(TextColumn(table, name, is_text=bool(kind) or is_key), cells)
+                column = TextColumn(table, name, is_text=bool(kind) or is_key)
+                self._views.values.add_column(column, cells := self._views.values.with_codes(column, cells))
                 with_text.append(table)
             return cells
 
@@ -449,6 +450,11 @@ class Rows:
             related, parent = self._under
             if error := related.claim(parent, self._indexes):
                 raise error
+
+    def check_key(self, attribute: object) -> None:
+        """Before a column is taken from all of them: no rows would add up to 0."""
+        if self._stray_key and type(attribute) is str:
+            self[attribute.partition(".")[0]]
 
     def text_columns(self) -> list[str]:
         """Those that can be read with no doubt about a date's order or a decimal mark."""

@@ -17,7 +17,7 @@ from inkrun.data.names import find_name
 from inkrun.data.parameters import Parameter
 from inkrun.environment import Environment
 from inkrun.errors import LimitError, TemplateError
-from inkrun.jinja import engines, usage
+from inkrun.jinja import apportioning, engines, usage
 from inkrun.jinja.assertions import Assertions
 from inkrun.jinja.binding import BUILT_IN_NAMES, JinjaBinding
 from inkrun.jinja.bundle import open_bundle
@@ -50,7 +50,7 @@ class JinjaTemplate:
         sandbox.globals["barcode"] = FILTERS["barcode"]
         self.declared = cast(Declarations, sandbox.extensions[Declarations.identifier]).declared
         try:
-            trees = self._parse(sandbox)
+            self._trees = trees = self._parse(sandbox)
             unknown = [meta.find_undeclared_variables(tree) for tree in trees]
             self.compiled = sandbox.get_template(self.bundle.main)
         except TemplateSyntaxError as error:
@@ -88,6 +88,10 @@ class JinjaTemplate:
             "line_length": None,
             "line_breaks": "refuse" if self.output == "txt" else "keep",
         } | self.declared.output
+
+    @cached_property
+    def listed_alone(self) -> set[str]:
+        return apportioning.listed_alone(self._trees)
 
     @cached_property
     def printer(self) -> engines.Printer:

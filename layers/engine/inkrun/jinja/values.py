@@ -30,8 +30,9 @@ _has_unclear_mark = re.compile(r"\D*\d{1,3}[.,]\d{3}\D*").fullmatch
 _names_a_place = re.compile(
     r"(?i)countr|ctry|cntry|land\b|land_?[ck]|nation|pays|pa[ií]s|lang|locale|^(cc|iso2?)$"
 ).search
-_YES = frozenset({"yes", "y", "true", "1", "ja", "oui", "sí", "ok"})
+_YES = frozenset({"yes", "y", "true", "1", "j", "ja", "oui", "sí", "ok"})
 _NO_PROOF = frozenset({"no", "si", "na"})  # countries, but also answers
+_ANSWERS = frozenset("nsotadx")  # also sí, oui, tak, ano, da and a cross
 _SAMPLE = 50  # texts that show what a list holds
 
 
@@ -121,6 +122,15 @@ class Values:
             return False
         table, name, _ = cell[0]
         return not table.shows(name, _says_yes) and (bool(_names_a_place(name)) or table.shows(name, _holds_codes))
+
+    def with_codes(self, column: TextColumn, cells: list[Any]) -> list[Any]:
+        """Every lone N is one object to Python, so one that means North is set apart from those that mean no."""
+        table, name, is_text = column
+        if not table.shows(name, _holds_an_n) or table.shows(name, _says_yes):
+            return cells
+        if not (is_text or table.shows(name, _holds_letters)):
+            return cells
+        return table.derived(("codes", id(cells)), lambda: [Literal(c) if c in ("N", "n") else c for c in cells])
 
     def typed(self, value: Any, data_type: str) -> Any:
         if isinstance(value, Undefined):
@@ -214,6 +224,14 @@ def _holds_percentages(cells: list[Any]) -> bool:
 
 def _says_yes(cells: list[Any]) -> bool:
     return not _YES.isdisjoint(_words(cells))
+
+
+def _holds_an_n(cells: list[Any]) -> bool:
+    return "N" in cells or "n" in cells
+
+
+def _holds_letters(cells: list[Any]) -> bool:
+    return any(len(word) == 1 and word.isalpha() for word in _words(cells) - _ANSWERS)
 
 
 def _holds_codes(cells: list[Any]) -> bool:

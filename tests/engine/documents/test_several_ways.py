@@ -1,0 +1,80 @@
+"""Where two equally short ways lead down to a table, a list of it needs them to agree, or must choose one."""
+
+import pytest
+
+from inkrun.burst import Burst
+from inkrun.data import DataSet
+from inkrun.documents import open_template
+from inkrun.environment import Environment
+from inkrun.errors import DataError
+from tests.support.languages import exported, words
+
+RELATIONS = [
+    ("Owners.Id", "Pets.Owner"),
+    ("Owners.Id", "Bills.Payer"),
+    ("Pets.Id", "Lines.Pet"),
+    ("Bills.Id", "Lines.Bill"),
+]
+UNCLEAR = "a row of Owners has some Lines by way of Pets.Owner and Lines.Pet, and others by way of Bills.Payer and"
+
+
+def clinic(second_bill):
+    """Bob's pet is on his own bill, or on Ann's. Cy's is always on Cy's."""
+    lines = [(1, 1, 40), (2, second_bill, 900), (3, 3, 5)]
+    return DataSet.from_json(
+        {
+            "Owners": [{"Id": n, "Name": name} for n, name in enumerate(("Ann", "Bob", "Cy"), 1)],
+            "Pets": [{"Id": n, "Owner": n} for n in (1, 2, 3)],
+            "Bills": [{"Id": n, "Payer": n} for n in (1, 2, 3)],
+            "Lines": [{"Pet": pet, "Bill": bill, "Amount": amount} for pet, bill, amount in lines],
+        }
+    )
+
+
+def in_jinja(text):
+    tags = "".join(f"{{% relation {parent} = {child} %}}" for parent, child in RELATIONS)
+    return open_template((tags + text).encode(), "t.txt")
+
+
+def by_owner(template, data):
+    return Burst(template, data, {}, Environment(), "Owners")
+
+
+ALONE = [
+    "{{ Lines|sum('Amount') }}",
+    "{% for line in Lines|sort(attribute='Amount') %}{{ line.Amount }}{% endfor %}",
+    "{% set all = Lines %}{{ (all|first).Amount }}",
+    "{{ Lines.Amount }}",
+]
+
+
+@pytest.mark.parametrize("template", [*map(in_jinja, ALONE)])
+def test_a_table_on_its_own_fails_the_documents_in_which_the_ways_differ(template):
+    assert words(exported(by_owner(template, clinic(2)).document(1))) == "900"
+    burst = by_owner(template, clinic(1))
+    for row in (0, 1):
+        with pytest.raises(DataError, match=UNCLEAR):
+            exported(burst.document(row))
+    assert words(exported(burst.document(2))) == "5"
+
+
+CHOSEN = [
+    "{% for bill in Bills %}{% for line in bill.Lines %}{{ line.Amount }} {% endfor %}{% endfor %}",
+    "{% for line in Lines if line.Bill == Bills.Id %}{{ line.Amount }} {% endfor %}",
+    "{% set own = Lines|selectattr('Bill', 'eq', Bills.Id) %}{{ own|join(' ', 'Amount') }}",
+]
+
+
+@pytest.mark.parametrize("template", [*map(in_jinja, CHOSEN)])
+def test_a_template_may_choose_the_way(template):
+    burst = by_owner(template, clinic(1))
+    assert [words(exported(burst.document(row))) for row in range(3)] == ["40 900", "", "5"]
+
+
+def test_a_placeholder_must_choose_the_way_too():
+    burst = by_owner(in_jinja("{{ Owners.Name }}"), clinic(1))
+    for text in ("[Sum([Lines.Amount])]", "[Lines.Amount]"):
+        with pytest.raises(DataError, match=UNCLEAR):
+            burst.placeholders(1).prose(text, "subject")
+    chosen = "[Sum(IIf([Lines.Bills.Payer] == [Owners.Id], [Lines.Amount], 0))]"
+    assert [burst.placeholders(row).prose(chosen, "subject") for row in range(3)] == ["940", "0", "5"]
