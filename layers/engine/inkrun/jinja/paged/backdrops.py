@@ -6,8 +6,8 @@ from typing import Any
 from weasyprint.formatting_structure import boxes
 
 from inkrun.errors import TemplateError
+from inkrun.jinja.paged.areas import Area, padding_area
 from inkrun.jinja.paged.content import name_of
-from inkrun.jinja.paged.losses import Area, padding_area
 
 _WHITE = 0.9  # of white, in each of red, green and blue
 

@@ -12,11 +12,15 @@ from inkrun.jinja.barcodes import ATTRIBUTE, Box, Length, least_width, takes_its
 from inkrun.jinja.paged.content import Content
 
 
+def is_barcode(box: Any) -> bool:
+    return isinstance(box, ReplacedBox) and box.element is not None and ATTRIBUTE in box.element.attrib
+
+
 def hold(content: Content) -> None:
     """Before layout."""
     for place in content.pieces:
         code = place.box
-        if isinstance(code, ReplacedBox) and code.element is not None and ATTRIBUTE in code.element.attrib:
+        if is_barcode(code):
             own, *around = (_described(box) for box in place.outward() if not isinstance(box, LineBox))
             width, height, _ = code.replacement.get_intrinsic_size(code.style["image_resolution"], 16)
             least = least_width((width, height), own, around) if width and height else 0

@@ -72,6 +72,10 @@ def is_visible(leaf: Any) -> bool:
     return True
 
 
+def is_fixed(box: Any) -> bool:
+    return bool(box.style["position"] == "fixed")
+
+
 def name_of(element: Any) -> str:
     """Such as <div class="total">."""
     attribute = next((f' {key}="{element.get(key)[:40]}"' for key in ("id", "class") if element.get(key)), "")

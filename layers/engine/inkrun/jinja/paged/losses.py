@@ -10,52 +10,17 @@ from typing import Any, Literal, NamedTuple
 from weasyprint.formatting_structure import boxes
 from weasyprint.layout.inline import split_text_box
 
-from inkrun.jinja.barcodes import ATTRIBUTE as BARCODE
-from inkrun.jinja.barcodes import TAKES_LOGO
-from inkrun.jinja.paged.content import BoxPath, Content, is_visible
-from inkrun.jinja.shades import DARK, LIGHT, shade_of
+from inkrun.jinja.paged import light_text, scanning
+from inkrun.jinja.paged.areas import SLACK, Area, Limit, padding_area, text_area
+from inkrun.jinja.paged.barcodes import is_barcode
+from inkrun.jinja.paged.content import BoxPath, Content, is_fixed, is_visible
+from inkrun.jinja.paged.scanning import Painted
+from inkrun.jinja.paged.stamps import is_overlay, is_stamp, may_run_off
+from inkrun.jinja.shades import LIGHT, shade_of
 
-_SLACK = 1.0  # px, about the blank at the side of a letter
-LETTER_HEIGHT = 0.65  # of the font size: what must be seen above the baseline
-_LARGEST_TEXT = 28  # px; larger text over a page is a stamp or a watermark
-_FAINT = 0.5  # opacity
-_PALE = 0.75  # of white, in each of red, green and blue
-_OPAQUE = ("RGB", "L", "CMYK")
-_RIM = 4  # px of a barcode at its natural size, or two modules
 _NOT_COUNTED = dict.fromkeys(map(ord, " \t\n\r\f\u00ad\u200b\u2010\u2028\u2029-"))  # line breaking adds or drops these
 _BLANK_TO_FILL = re.compile(r"_{3}|\.{4}|^\W*$")  # a form's line, or a mere sign
 _FILLER = re.compile(r"[\s._·…*=–—-]{4,}$|\s+$")
-
-
-class Area(NamedTuple):
-    left: float
-    top: float
-    right: float
-    bottom: float
-
-    def overlaps(self, other: Area) -> bool:
-        across = min(self.right, other.right) - max(self.left, other.left)
-        return across > _SLACK and min(self.bottom, other.bottom) - max(self.top, other.top) > _SLACK
-
-    def holds_across(self, other: Area) -> bool:
-        return other.left >= self.left - _SLACK and other.right <= self.right + _SLACK
-
-    def holds_down(self, other: Area) -> bool:
-        return other.top >= self.top - _SLACK and other.bottom <= self.bottom + _SLACK
-
-    def moved(self, matrix: Any) -> Area:
-        if matrix is None:
-            return self
-        corners = (matrix.transform_point(x, y) for x in (self.left, self.right) for y in (self.top, self.bottom))
-        xs, ys = zip(*corners, strict=True)
-        return Area(min(xs), min(ys), max(xs), max(ys))
-
-
-class Limit(NamedTuple):
-    """An edge that content must keep within. `box` is the page, or the box that clips."""
-
-    area: Area
-    box: Any
 
 
 class Loss(NamedTuple):
@@ -75,21 +40,6 @@ class _Printed(NamedTuple):
     """The absolutely positioned box that holds it, or None in the flow of the page."""
 
 
-class _Painted(NamedTuple):
-    area: Area
-    place: BoxPath
-
-
-def padding_area(box: Any) -> Area:
-    x, y = box.padding_box_x(), box.padding_box_y()
-    return Area(x, y, x + box.padding_width(), y + box.padding_height())
-
-
-def _border_area(box: Any) -> Area:
-    x, y = box.border_box_x(), box.border_box_y()
-    return Area(x, y, x + box.border_width(), y + box.border_height())
-
-
 class Inspection:
     def __init__(self, content: Content, pages: Sequence[Any], context: Any) -> None:
         self.losses: list[Loss] = []
@@ -102,7 +52,7 @@ class Inspection:
         self._printed: list[_Printed] = []
         self._spilled: list[tuple[_Printed, Limit]] = []
         self._positioned: list[Any] = []
-        self._painted: list[_Painted] = []
+        self._painted: list[Painted] = []
         """Texts, pictures and positioned backgrounds, in the order of the HTML."""
         for self._number, page in enumerate(pages):
             self._page = page
@@ -171,13 +121,11 @@ class Inspection:
             self._fragments.setdefault(piece, []).append(box)
         if not limits or not is_visible(box):
             return
-        baseline = box.position_y + box.baseline
-        top = baseline - LETTER_HEIGHT * box.style["font_size"]
-        area = Area(box.position_x, top, box.position_x + box.width, baseline)
+        area = text_area(box)
         on_page = area.moved(matrix)
         for limit in limits:
-            if not (limit.area.holds_across(on_page) and limit.area.holds_down(on_page)):
-                if limit.area.overlaps(on_page) and _may_run_off(place):
+            if not limit.area.holds(on_page):
+                if limit.area.overlaps(on_page) and may_run_off(place):
                     return
                 inked = self._inked(box, area)
                 on_page = inked.moved(matrix)
@@ -206,36 +154,11 @@ class Inspection:
                 self._spilled.append((printed, Limit(own, frame)))
 
     def _light_text(self, place: BoxPath, area: Area) -> None:
-        backdrop = place.box
-        for box in place.outward():
-            if isinstance(box, boxes.TableCellBox) or not isinstance(box, boxes.TableRowBox | boxes.TableRowGroupBox):
-                backdrop = box  # a row's background is painted in its cells
-            if _darkens(box.background):
-                break
-            if box.transformation_matrix:
-                return
-        else:
-            return
-        own = _border_area(backdrop)
-        if (own.holds_across(area) and own.holds_down(area)) or _is_stamp(place):
-            return
-        area = self._inked(place.box, area)
-        if area.right <= area.left or (backdrop.style["overflow"] != "visible"):
-            return
-        if any(
-            one.style["text_overflow"] == "ellipsis" and one.style["overflow"] != "visible" for one in place.outward()
-        ):
-            return
-        fills = list(_fills(self._page))
-        is_page_dark = _darkens(self._page.canvas_background) or _darkens(self._page.background)
-        for x in (area.left + _SLACK, area.right - _SLACK):
-            for y in (area.top, area.bottom):
-                spot = Area(x, y, x, y)
-                under = (dark for fill, dark in reversed(fills) if fill.holds_across(spot) and fill.holds_down(spot))
-                if not (own.holds_across(spot) and own.holds_down(spot)) and not next(under, is_page_dark):
-                    kind: Literal["wide", "tall"] = "wide" if own.holds_down(area) else "tall"
-                    self.losses.append(Loss(kind, place, area, Limit(own, backdrop), is_unbacked=True))
-                    return
+        if backdrop := light_text.box_left(place, area):
+            area = self._inked(place.box, area)
+            if light_text.is_unbacked(area, backdrop.area, self._page):
+                kind: Literal["wide", "tall"] = "wide" if backdrop.area.holds_down(area) else "tall"
+                self.losses.append(Loss(kind, place, area, backdrop, is_unbacked=True))
 
     def _inked(self, box: Any, area: Area) -> Area:
         """Without the spaces or the row of dots at its end, which may run out of sight."""
@@ -254,14 +177,14 @@ class Inspection:
         box = place.box
         if (piece := getattr(box, "piece", None)) is not None:
             self._fragments.setdefault(piece, []).append(box)
-        if not is_visible(box) or layer is not None or matrix is not None or min(box.width, box.height) <= _SLACK:
+        if not is_visible(box) or layer is not None or matrix is not None or min(box.width, box.height) <= SLACK:
             return
         area = padding_area(box)
         if len(limits) == 1:  # no box crops it
             self._spilled += [
                 (_Printed(area, place, layer), Limit(own, frame))
                 for frame in frames
-                if not (own := padding_area(frame)).holds_down(area) and not _is_overlay(place, frame)
+                if not (own := padding_area(frame)).holds_down(area) and not is_overlay(place, frame)
             ]
             if is_barcode(box):  # it keeps its size in a narrow column
                 cell = next((one for one in place.outward() if isinstance(one, boxes.TableCellBox)), None)
@@ -274,7 +197,7 @@ class Inspection:
                 return
             across, down = box.width / 50, box.height / 50  # a banner may pass the edge a little
             core = Area(area.left + across, area.top + down, area.right - across, area.bottom - down)
-            if not (edge.holds_across(core) and edge.holds_down(core)):
+            if not edge.holds(core):
                 self.losses.append(Loss("tall" if edge.holds_across(core) else "wide", place, area, limit))
                 return
 
@@ -284,25 +207,21 @@ class Inspection:
             area = area.moved(matrix)
             for edge, _ in limits:
                 area = Area(*map(max, area[:2], edge[:2]), *map(min, area[2:], edge[2:]))
-            self._painted.append(_Painted(area, place))
+            self._painted.append(Painted(area, place))
 
     def _barcode(self, place: BoxPath, limits: tuple[Limit, ...], matrix: Any) -> None:
         if limits and is_visible(place.box):
-            bars = _bars(place.box)
+            bars = scanning.bars_of(place.box)
             self._paint(place, bars, (), matrix)
             bars = bars.moved(matrix)
             for limit in limits:
-                if not (limit.area.holds_across(bars) and limit.area.holds_down(bars)):
+                if not limit.area.holds(bars):
                     self.losses.append(Loss("tall" if limit.area.holds_across(bars) else "wide", place, bars, limit))
                     return
 
     def _unscannable(self) -> Iterator[Loss]:
-        for number, code in enumerate(self._painted):
-            if is_barcode(code.place.box):
-                for index, other in enumerate(self._painted):
-                    if index != number and other.area.overlaps(code.area) and _spoils(other, code, index > number):
-                        yield Loss("unscannable", code.place, code.area, Limit(other.area, other.place.box))
-                        break
+        for code, cover in scanning.covered(self._painted):
+            yield Loss("unscannable", code.place, code.area, Limit(cover.area, cover.place.box))
 
     def _row(self, place: BoxPath) -> None:
         row = place.box
@@ -317,14 +236,14 @@ class Inspection:
     def _overprints(self) -> Iterator[Loss]:
         for spilled, limit in self._spilled:
             is_picture = isinstance(spilled.place.box, boxes.ReplacedBox)
-            if not is_picture and _is_stamp(spilled.place):
+            if not is_picture and is_stamp(spilled.place):
                 continue
             for other in self._printed:
                 if other.layer is not spilled.layer or not spilled.area.overlaps(other.area):
                     continue
                 if is_picture and any(box.style["position"] != "static" for box in other.place.outward()):
                     continue  # the text is painted on the picture
-                if not _is_stamp(other.place) and limit.box not in other.place.outward():
+                if not is_stamp(other.place) and limit.box not in other.place.outward():
                     is_beside = limit.area.holds_down(spilled.area)
                     yield Loss("wide" if is_beside else "tall", spilled.place, spilled.area, limit)
                     break
@@ -335,7 +254,7 @@ class Inspection:
             return
         layers: dict[Any, list[_Printed]] = {}
         for each in self._printed:
-            if not _BLANK_TO_FILL.search(each.place.box.text) and not _is_stamp(each.place):
+            if not _BLANK_TO_FILL.search(each.place.box.text) and not is_stamp(each.place):
                 layers.setdefault(each.layer, []).append(each)
         for box in self._positioned:
             whole, style = padding_area(box), box.style
@@ -389,74 +308,9 @@ class Inspection:
         )
 
 
-def _darkens(background: Any) -> bool:
-    """A picture may."""
-    if not background:
-        return False
-    return shade_of(background.color) < DARK or any(layer.image for layer in background.layers)
-
-
-def _fills(parent: Any) -> Iterator[tuple[Area, bool]]:
-    """The backgrounds and pictures in it, and whether each is dark."""
-    for child in parent.all_children():
-        box = getattr(child, "_box", child)
-        is_dark = isinstance(box, boxes.ReplacedBox) or _darkens(box.background)
-        if is_dark or (box.background and box.background.color.alpha == 1):
-            yield _border_area(box), is_dark
-        yield from _fills(box)
-
-
-def is_barcode(box: Any) -> bool:
-    return isinstance(box, boxes.ReplacedBox) and box.element is not None and BARCODE in box.element.attrib
-
-
-def _bars(box: Any) -> Area:
-    """The drawing keeps its proportions in the middle of its box, and its rim is blank."""
-    width, height, _ = box.replacement.get_intrinsic_size(1, 16)
-    scale = min(box.width / width, box.height / height) if width and height else 0
-    x, y = box.content_box_x() + box.width / 2, box.content_box_y() + box.height / 2
-    across, down = (((side or 0) / 2 - _RIM) * scale for side in (width, height))
-    return Area(x - across, y - down, x + across, y + down)
-
-
-def _spoils(other: _Painted, code: _Painted, is_later: bool) -> bool:
-    box, (own, its) = other.place.box, (_stacking(code.place), _stacking(other.place))
-    if (its, is_later) <= (own, False) or not is_visible(box) or _is_faint(other.place):
-        return False
-    if isinstance(box, boxes.TextBox):
-        return not _is_pale(box.style["color"])
-    if is_barcode(box):
-        return True
-    if not isinstance(box, boxes.ReplacedBox):
-        return box not in code.place.outward() and not _is_logo(other.area, code)
-    may_be_clear = getattr(box.replacement, "mode", "") not in _OPAQUE and its[1] > own[1]
-    return not may_be_clear and not _is_logo(other.area, code)
-
-
-def _stacking(place: BoxPath) -> tuple[int, bool, bool]:
-    """The greater is painted later."""
-    placed = [box.style["z_index"] for box in place.outward() if box.style["position"] != "static"]
-    depth = next((one for one in reversed(placed) if one != "auto"), 0)
-    return depth, bool(placed), bool(placed) or not any(box.is_floated() for box in place.outward())
-
-
-def _is_logo(area: Area, code: _Painted) -> bool:
-    """Small and in the middle, as the cross of a Swiss QR bill is."""
-    if code.place.box.element.get(BARCODE) != TAKES_LOGO:
-        return False
-    bars = code.area
-    across, down = (bars.right - bars.left) * 0.4, (bars.bottom - bars.top) * 0.4
-    middle = Area(bars.left + across, bars.top + down, bars.right - across, bars.bottom - down)
-    return middle.holds_across(area) and middle.holds_down(area)
-
-
 def has_set_height(style: Any) -> bool:
     is_set = style["height"] != "auto" or getattr(style["max_height"], "value", 0) != inf
     return is_set and not style["display"][0].startswith("table")
-
-
-def is_fixed(box: Any) -> bool:
-    return bool(box.style["position"] == "fixed")
 
 
 def _lies_under(text: _Printed, others: Sequence[_Printed]) -> bool:
@@ -482,38 +336,6 @@ def _is_parked(box: Any, matrix: Any) -> bool:
     """Placed wholly left of the paper or above it, as a closed menu or a skip link is."""
     area = padding_area(box).moved(matrix)
     return area.right <= 0 or (area.bottom <= 0 and box.style["position"] == "absolute")
-
-
-def _is_stamp(place: BoxPath) -> bool:
-    """Text such as DRAFT that is meant to lie across the page: out of the flow, and faint, pale or large."""
-    style = place.box.style
-    if not any(box.is_absolutely_positioned() or box.transformation_matrix for box in place.outward()):
-        return False
-    is_large = style["font_size"] > _LARGEST_TEXT and not re.search(r"\d", place.box.text)
-    return _is_pale(style["color"]) or _is_faint(place) or is_large
-
-
-def _is_pale(color: Any) -> bool:
-    """White is for dark boxes."""
-    return bool(color.space == "srgb" and _PALE <= min(part or 0 for part in color.coordinates) < 1)
-
-
-def _is_overlay(place: BoxPath, frame: Any) -> bool:
-    """A picture that is meant to lie with the text, such as a signature in a box of no height."""
-    is_opaque = getattr(place.box.replacement, "mode", "") in _OPAQUE
-    is_placed = any(box.style["position"] != "static" and box.style["z_index"] != "auto" for box in place.outward())
-    return is_placed or _is_faint(place) or (frame.height < 2 * _SLACK and not is_opaque)
-
-
-def _is_faint(place: BoxPath) -> bool:
-    return bool(min(place.box.style["color"].alpha, *(box.style["opacity"] for box in place.outward())) <= _FAINT)
-
-
-def _may_run_off(place: BoxPath) -> bool:
-    """A watermark may be larger than the paper. A large name in a set place may not."""
-    around = list(place.outward())
-    is_turned = any(box.transformation_matrix and box.transformation_matrix.values[1] for box in around)
-    return _is_stamp(place) and (is_turned or any(map(is_fixed, around)) or _is_faint(place))
 
 
 def _lies_over(place: BoxPath, depth: int) -> bool:

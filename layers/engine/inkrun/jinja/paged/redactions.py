@@ -11,16 +11,15 @@ from weasyprint.formatting_structure import boxes
 
 from inkrun.errors import TemplateError
 from inkrun.jinja import barcodes, unseen
+from inkrun.jinja.paged.areas import SLACK, Area, text_area
 from inkrun.jinja.paged.concealed import EFFECTS, declared
 from inkrun.jinja.paged.content import Content, is_visible, name_of
-from inkrun.jinja.paged.losses import LETTER_HEIGHT, Area
 from inkrun.jinja.pluto.properties import POINTS
 
 Shape = Callable[[float, float], bool]
 """Whether it holds a point, measured from the corner of its box."""
 
 _IGNORED = tuple(f"ignored `{name}:" for name in EFFECTS)
-_SLACK = 1.0  # px, about the blank at the side of a letter
 _PLACES = {"left": "0%", "top": "0%", "center": "50%", "right": "100%", "bottom": "100%"}
 
 
@@ -57,8 +56,8 @@ def _hides(name: str, value: str, box: Any, page: Any, content: Content) -> bool
     return not all(
         holds(across - x, down - y)
         for area in own.values()
-        for across in (area.left + _SLACK, (area.left + area.right) / 2, area.right - _SLACK)
-        for down in (area.top + _SLACK, area.bottom - _SLACK)
+        for across in (area.left + SLACK, (area.left + area.right) / 2, area.right - SLACK)
+        for down in (area.top + SLACK, area.bottom - SLACK)
     )
 
 
@@ -73,9 +72,7 @@ def _shown(box: Any, content: Content) -> Iterator[Any]:
 def _texts(outer: Any, content: Content) -> Iterator[tuple[Any, Area]]:
     for box in _shown(outer, content):
         if isinstance(box, boxes.TextBox) and is_visible(box):
-            baseline = box.position_y + box.baseline
-            top = baseline - LETTER_HEIGHT * box.style["font_size"]
-            yield box, Area(box.position_x, top, box.position_x + box.width, baseline)
+            yield box, text_area(box)
         elif isinstance(box, boxes.ReplacedBox) and is_visible(box) and _says_something(box.element):
             x, y = box.content_box_x(), box.content_box_y()
             yield box, Area(x, y, x + box.width, y + box.height)

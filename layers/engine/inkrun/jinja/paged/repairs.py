@@ -10,17 +10,10 @@ from weasyprint.css.properties import Dimension
 from weasyprint.formatting_structure import boxes
 
 from inkrun.jinja.page_margins import OWN_HEADERS
-from inkrun.jinja.paged.content import name_of
-from inkrun.jinja.paged.losses import (
-    Inspection,
-    Loss,
-    clamps_lines,
-    has_set_height,
-    is_barcode,
-    is_fixed,
-    is_footer,
-    padding_area,
-)
+from inkrun.jinja.paged.areas import padding_area
+from inkrun.jinja.paged.barcodes import is_barcode
+from inkrun.jinja.paged.content import is_fixed, name_of
+from inkrun.jinja.paged.losses import Inspection, Loss, clamps_lines, has_set_height, is_footer
 
 _SMALLEST = 0.5
 _LONG_WORD = re.compile(r"\S{30}")  # longer than any amount or date, which must not break

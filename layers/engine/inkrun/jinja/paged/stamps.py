@@ -1,0 +1,44 @@
+"""Tells what is meant to lie across other content, such as a watermark or a signature."""
+
+import re
+from typing import Any
+
+from inkrun.jinja.paged.areas import SLACK
+from inkrun.jinja.paged.content import BoxPath, is_fixed
+
+OPAQUE = ("RGB", "L", "CMYK")
+_LARGEST_TEXT = 28  # px; larger text over a page is a stamp or a watermark
+_FAINT = 0.5  # opacity
+_PALE = 0.75  # of white, in each of red, green and blue
+
+
+def is_stamp(place: BoxPath) -> bool:
+    """Text such as DRAFT that is meant to lie across the page: out of the flow, and faint, pale or large."""
+    style = place.box.style
+    if not any(box.is_absolutely_positioned() or box.transformation_matrix for box in place.outward()):
+        return False
+    is_large = style["font_size"] > _LARGEST_TEXT and not re.search(r"\d", place.box.text)
+    return is_pale(style["color"]) or is_faint(place) or is_large
+
+
+def is_pale(color: Any) -> bool:
+    """White is for dark boxes."""
+    return bool(color.space == "srgb" and _PALE <= min(part or 0 for part in color.coordinates) < 1)
+
+
+def is_faint(place: BoxPath) -> bool:
+    return bool(min(place.box.style["color"].alpha, *(box.style["opacity"] for box in place.outward())) <= _FAINT)
+
+
+def is_overlay(place: BoxPath, frame: Any) -> bool:
+    """A picture that is meant to lie with the text, such as a signature in a box of no height."""
+    is_opaque = getattr(place.box.replacement, "mode", "") in OPAQUE
+    is_placed = any(box.style["position"] != "static" and box.style["z_index"] != "auto" for box in place.outward())
+    return is_placed or is_faint(place) or (frame.height < 2 * SLACK and not is_opaque)
+
+
+def may_run_off(place: BoxPath) -> bool:
+    """A watermark may be larger than the paper. A large name in a set place may not."""
+    around = list(place.outward())
+    is_turned = any(box.transformation_matrix and box.transformation_matrix.values[1] for box in around)
+    return is_stamp(place) and (is_turned or any(map(is_fixed, around)) or is_faint(place))
