@@ -154,8 +154,23 @@ def test_a_linked_blur_a_frosted_cover_and_a_blurred_barcode_are_refused(html):
 @pytest.mark.parametrize(
     "html",
     [
+        "<div style='filter: blur(4px)'><img src=a.png></div>",
+        "<div style='filter: blur(4px); height: 9px; background: url(a.png)'></div>",
+        "<img src=a.png style='clip-path: inset(50%)'>",
+        "<img src=a.png><div style='position: absolute; top: 0; width: 99px; height: 9mm; backdrop-filter: blur(9px)'>",
+    ],
+)
+def test_a_picture_that_a_style_would_hide_is_refused(html):
+    with pytest.raises(TemplateError, match="may hide a picture of"):
+        export("weasyprint", html, {"a.png": picture()})
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
         "<img src=a.png style='clip-path: circle(50%)'>AB",
-        "<img src=a.png style='filter: blur(2px)'>AB",
+        "<img src=a.png style='filter: brightness(0) invert(1)'>AB",
+        "<div style='filter: blur(9px); height: 9px; background: linear-gradient(red, blue)'></div>AB",
         "<div style='clip-path: circle(50%); width: 40px; line-height: 40px; text-align: center'>AB</div>",
         "<div style='clip-path: polygon(0 0, 100% 0, 90% 100%, 0 100%); padding: 9px'>AB</div>",
         "<div style='clip-path: inset(0 round 4px); filter: grayscale(1) blur(0) drop-shadow(0 0 2px red)'>AB</div>",

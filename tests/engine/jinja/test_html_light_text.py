@@ -21,8 +21,8 @@ RUNNING_OUT = [
     f"<style>p::after {{ content: '1234.50'; display: block }}</style><p style='{DARK}; height: 8mm'>Net<br>pay",
 ]
 READABLE_OR_MEANT = [
-    "<p style='color: white'>1234.50",
-    f"<p style='{DARK}'>Net pay 1234.50<p style='color: white'>1234.50",
+    "<p style='color: #ccc'>1234.50<b style='color: white'>...</b><p style='color: #eee; font-size: 40px'>COPY",
+    "<p>1234.50<b style='color: white; font-size: 1px'>sign1</b>",
     f"<p style='{DARK}; border-radius: 3mm; border: 1px solid red; line-height: 1'>Ångström 1234.50",
     f"<p>Pay <span style='{DARK}'>1234.50</span> or <span style='{DARK}'>less</span>",
     f"<body style='background: navy'><div style='{DARK}; height: 8mm'>{LINES}</div>",
@@ -48,6 +48,38 @@ def test_weasyprint_keeps_light_text_on_its_box(html):
 def test_light_text_that_is_placed_off_its_box_fails():
     with pytest.raises(TemplateError, match=r"<b> is light and runs out of the background of <div>.*large enough"):
         export("weasyprint", f"<div style='{DARK}'>Pay <b style='position: relative; top: 20mm'>1234.50</b></div>")
+
+
+@pytest.mark.parametrize("engine", ["weasyprint", FAST])
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<style>p {{ {DARK} }} @media print {{ p {{ background: none }} }}</style><p>1234.50",
+        "<p style='background: #f8f9fa; color: white'>1234.50",
+        "Pay <span style='background: #000; color: #000'>1234.50</span>",
+        "<svg width=99 height=30><text y=20 fill=white>1234.50</text></svg>",
+    ],
+)
+def test_text_in_the_colour_of_its_background_fails(engine, html):
+    with pytest.raises(TemplateError, match=r"cannot be seen, since it has the colour.*font-size: 1px"):
+        export(engine, html)
+
+
+@pytest.mark.parametrize("cover", ["<div style='background: black; %s'></div>", "<img src=a.png style='%s'>"])
+def test_text_under_a_solid_cover_fails(cover):
+    html, place = f"<p>Pay 1234.50</p>{cover}", "position: absolute; top: 0; left: 40px; width: 80px; height: 50px"
+    with pytest.raises(TemplateError, match=r"<p> cannot be seen.*under another box"):
+        export("weasyprint", html % place, {"a.png": picture()})
+    assert texts(export("weasyprint", html % f"{place}; opacity: .5", {"a.png": picture()})) == ["Pay 1234.50"]
+
+
+def test_white_text_may_be_placed_on_a_picture():
+    html = (
+        "<style>@page { bleed: 9mm }</style><img src=a.png width=80><b style='position: absolute; color: #fff; %s'>12"
+    )
+    assert texts(export("weasyprint", html % "left: 9px; top: 9px", {"a.png": picture()})) == ["12"]
+    with pytest.raises(TemplateError, match="<b> cannot be seen"):
+        export("weasyprint", html % "left: 99px; top: 9px", {"a.png": picture()})
 
 
 @pytest.mark.parametrize("html", RUNNING_OUT)

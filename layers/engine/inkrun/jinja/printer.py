@@ -23,7 +23,7 @@ with weasy.importing():
     from inkrun.jinja import tagged
     from inkrun.jinja.embedding import EmbeddedFonts
     from inkrun.jinja.fonts import Fonts, is_installed_font
-    from inkrun.jinja.paged import OtherFontsLoaded, backdrops, lay_out, redactions
+    from inkrun.jinja.paged import OtherFontsLoaded, lay_out, legibility, redactions, scanning
     from inkrun.jinja.paged.sheets import Sheets
 
 _LOST_CONTENT = (
@@ -83,8 +83,7 @@ class WeasyPrinter:
                 for sheet in pages:
                     sheet.links = [link for link in sheet.links if link[0] != "external" or not runs_or_opens(link[1])]
                 _describe(document, options, environment)
-                document = document.copy(pages)
-                document.fonts = EmbeddedFonts()
+                document = _with_pages(document, pages)
                 if options.tagged:
                     pdf = _write_tagged(document, html, settings)
                 else:
@@ -94,9 +93,11 @@ class WeasyPrinter:
         if fetcher.faults:
             raise fetcher.faults[0]
         messages = [record.getMessage() for record in complaints]
-        backdrops.check(pages, messages)
         redactions.check(pages, messages)
         warnings = changes[:_MOST_WARNINGS] + _warnings(complaints) + sheets.fonts.substitutions(pages)
+        legibility.check(pages, pdf, messages)
+        with _TURN, weasy.COMPLAINTS.heard_by(lambda repeated: None):
+            scanning.check(pages, lambda some: _with_pages(document, some).write_pdf())
         sheets.end_document(complaints)
         self._kept.sheets = owner, sheets
         return Output([pdf], len(pages), warnings)
@@ -158,6 +159,12 @@ def _describe(document: Any, options: PdfOptions, environment: Environment) -> N
         # WeasyPrint's `xmp_metadata` would add a second rdf:RDF, and readers look only at the first.
         own = metadata.generate_rdf_metadata
         metadata.generate_rdf_metadata = lambda *given: own(*given).replace(b"</rdf:RDF>", more + b"</rdf:RDF>")
+
+
+def _with_pages(document: Any, pages: list[Any]) -> Any:
+    document = document.copy(pages)
+    document.fonts = EmbeddedFonts()
+    return document
 
 
 def _write_tagged(document: Any, html: Any, settings: dict[str, Any]) -> bytes:

@@ -6,6 +6,8 @@ LIGHT = 0.75
 """Text of this shade or above cannot be read on white paper."""
 DARK = 0.8
 """A box below this shade shows light text."""
+LEAST_CONTRAST = 0.08
+"""Between text and what is behind it."""
 
 
 def shade(red: float, green: float, blue: float, alpha: float = 1) -> float:
@@ -22,3 +24,7 @@ def shade_of(color: Any, *, is_text: bool = False) -> float:
     else:
         red, green, blue = (part or 0 for part in color.coordinates)
     return shade(red, green, blue, 1 if is_text else color.alpha)
+
+
+def is_alike(one: float, other: float) -> bool:
+    return abs(one - other) < LEAST_CONTRAST

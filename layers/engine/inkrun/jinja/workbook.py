@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from decimal import Decimal
 from functools import lru_cache
 from html.parser import HTMLParser
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from inkrun.formats.excel import between
 from inkrun.jinja import unseen
 from inkrun.jinja.mail import with_style_sheets
 from inkrun.jinja.mail_text import LINES, PARAGRAPHS, UNSEEN, VOID
-from inkrun.jinja.printed_values import MARK, START, PrintedValues
+from inkrun.jinja.printed_values import MARK, START, PrintedValue, PrintedValues
 from inkrun.jinja.resources import Resources
 from inkrun.write.cells import MOST_COLUMNS, MOST_ROWS, number_code
 from inkrun.write.xlsx_tables import Cell, Look, Table, workbook_of
@@ -30,6 +31,7 @@ _TABLE_PARTS = ("table", "thead", "tbody", "tfoot", "tr", "td", "th")
 _SIDES = {"left": "left", "center": "center", "right": "right", "start": "left", "end": "right"}
 _DIGITS = "0123456789+-"
 _SHIFTS = {"sup": str.maketrans(_DIGITS, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"), "sub": str.maketrans(_DIGITS, "₀₁₂₃₄₅₆₇₈₉₊₋")}
+_MINUS = re.compile(r"^[-−–]\s*|[-−–]$")  # before the currency's sign, or after it
 _is_unit = re.compile(r"\s*(%|[A-Z]{3}\s|\s[A-Z]{3})?\s*").fullmatch
 
 
@@ -168,7 +170,7 @@ class _Reader(HTMLParser):
             inner.words.append(data if inner.keeps_lines else _SPACES.sub(" ", data))
 
     def _cell(self, words: list[str], look: Look, rows: int, columns: int) -> Cell:
-        """It is a number or a date if one value is all of its text, but for a currency or a percent sign."""
+        """It is a number or a date if one value is all of its text, but for its signs."""
         text, value, code = _tidied("".join(words)), None, ""
         if START in text and len(parts := MARK.split(text)) > 1:
             before, number, after, *more = parts
@@ -177,8 +179,8 @@ class _Reader(HTMLParser):
                 after = after.removeprefix(shown)
                 if not before and not after:
                     value, code = found.value, found.code
-                elif _is_affix(before) and _is_affix(after) and not isinstance(found.value, datetime | timedelta):
-                    value, code = found.value, between(before, number_code(found.value, found.code), after)
+                elif not isinstance(found.value, datetime | timedelta):
+                    value, code = _amount(before, found, after)
         is_lost = not look.bg_color and look.font_color and min(bytes.fromhex(look.font_color[1:])) > 200
         return Cell(0, text, look._replace(font_color="") if is_lost else look, value, code, rows, columns)
 
@@ -219,6 +221,29 @@ def _tidied(text: str) -> str:
 
 def _plain(words: list[str]) -> str:
     return _tidied(MARK.sub("", "".join(words)))
+
+
+def _amount(before: str, found: PrintedValue, after: str) -> tuple[object, str]:
+    """The value and format of a number with that around it. A minus or brackets make it a deduction."""
+    if before.count("(") == after.count(")") == 1:
+        if "%" in found.text + after or (not found.code and (before + found.text + after).strip("( )").isdigit()):
+            return None, ""  # a share or a count, as an aside
+        is_deduction, units = True, (before.replace("(", ""), after.replace(")", ""))
+    else:
+        unit, minuses = _MINUS.subn("", before, count=1)
+        is_deduction, units = bool(minuses), (unit, after) if minuses else (before.removeprefix("+"), after)
+    if not all(map(_is_affix, units)):
+        return None, ""
+    code = number_code(found.value, found.code)
+    if not is_deduction:
+        return found.value, between(before, code, after)
+    if (
+        not isinstance(found.value, int | float | Decimal) or found.value < 0
+    ):  # with two signs, it is not plain what is meant
+        return None, ""
+    positive = re.split(r"(?<!\\);", code)[0]
+    negative = between(before, positive, after)
+    return 0 - found.value, f"{between(units[0], positive, units[1])};{negative};{negative}"
 
 
 def _is_affix(text: str) -> bool:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from inkrun.jinja.paged.content import BoxPath
+
 SLACK = 1.0  # px, about the blank at the side of a letter
 _LETTER_HEIGHT = 0.65  # of the font size: what must be seen above the baseline
 
@@ -40,6 +42,13 @@ class Limit(NamedTuple):
 
     area: Area
     box: Any
+
+
+class Painted(NamedTuple):
+    area: Area
+    place: BoxPath
+    matrix: Any
+    """The transform that put it there, or None."""
 
 
 def padding_area(box: Any) -> Area:

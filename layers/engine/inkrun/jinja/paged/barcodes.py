@@ -9,11 +9,23 @@ from weasyprint.css.properties import Dimension
 from weasyprint.formatting_structure.boxes import LineBox, ReplacedBox
 
 from inkrun.jinja.barcodes import ATTRIBUTE, Box, Length, least_width, takes_its_column
+from inkrun.jinja.paged.areas import Area
 from inkrun.jinja.paged.content import Content
+
+_RIM = 4  # px of a barcode at its natural size, or two modules
 
 
 def is_barcode(box: Any) -> bool:
     return isinstance(box, ReplacedBox) and box.element is not None and ATTRIBUTE in box.element.attrib
+
+
+def bars_of(box: Any) -> Area:
+    """The drawing keeps its proportions in the middle of its box, and its rim is blank."""
+    width, height, _ = box.replacement.get_intrinsic_size(1, 16)
+    scale = min(box.width / width, box.height / height) if width and height else 0
+    x, y = box.content_box_x() + box.width / 2, box.content_box_y() + box.height / 2
+    across, down = (((side or 0) / 2 - _RIM) * scale for side in (width, height))
+    return Area(x - across, y - down, x + across, y + down)
 
 
 def hold(content: Content) -> None:

@@ -73,6 +73,8 @@ def left_out(root: Any, style_for: Callable[[Any], Any]) -> Iterator[None]:
     for element in list(root.iter()):
         if not isinstance(element.tag, str) or not (style := style_for(element)):
             continue
+        if element.tag.startswith("{") and not element.tag.endswith("}svg"):
+            _pass_on(element, style)
         if declared(style, "content") == "hidden":
             keep(element)
             element.text, element[:] = None, []
@@ -97,7 +99,18 @@ def left_out(root: Any, style_for: Callable[[Any], Any]) -> Iterator[None]:
             element.text, element.tail, element[:] = text, tail, children
 
 
-def declared(style: Any, name: str) -> str:
+def _pass_on(element: Any, style: Any) -> None:
+    """WeasyPrint draws an SVG without the page's style sheets, so it would show what they hide."""
+    cascaded = getattr(style, "cascaded", {})
+    if "display" in cascaded and style["display"] == ("none",):
+        element.set("display", "none")
+    if "visibility" in cascaded:
+        element.set("visibility", "visible" if style["visibility"] == "visible" else "hidden")
+    if effect := declared(style, "filter", keeps_case=True):
+        element.set("filter", effect)
+
+
+def declared(style: Any, name: str, *, keeps_case: bool = False) -> str:
     """On the element itself, with its variables filled in."""
     found = getattr(style, "cascaded", {}).get(f"__inkrun_{name.replace('-', '_')}")
     if not found:
@@ -108,7 +121,7 @@ def declared(style: Any, name: str) -> str:
             break
         given = _written(style[used[1].replace("-", "_")] or ()) or used[2]
         value = value[: used.start()] + given + value[used.end() :]
-    return value.strip().lower()
+    return value.strip() if keeps_case else value.strip().lower()
 
 
 def _written(tokens: Any) -> str:

@@ -10,11 +10,10 @@ from typing import Any, Literal, NamedTuple
 from weasyprint.formatting_structure import boxes
 from weasyprint.layout.inline import split_text_box
 
-from inkrun.jinja.paged import light_text, scanning
-from inkrun.jinja.paged.areas import SLACK, Area, Limit, padding_area, text_area
-from inkrun.jinja.paged.barcodes import is_barcode
+from inkrun.jinja.paged import light_text
+from inkrun.jinja.paged.areas import SLACK, Area, Limit, Painted, border_area, padding_area, text_area
+from inkrun.jinja.paged.barcodes import bars_of, is_barcode
 from inkrun.jinja.paged.content import BoxPath, Content, is_fixed, is_visible
-from inkrun.jinja.paged.scanning import Painted
 from inkrun.jinja.paged.stamps import is_overlay, is_stamp, may_run_off
 from inkrun.jinja.shades import LIGHT, shade_of
 
@@ -53,7 +52,7 @@ class Inspection:
         self._spilled: list[tuple[_Printed, Limit]] = []
         self._positioned: list[Any] = []
         self._painted: list[Painted] = []
-        """Texts, pictures and positioned backgrounds, in the order of the HTML."""
+        """Texts, pictures and raised boxes, in the order of the HTML. Each page keeps its own as `painted`."""
         for self._number, page in enumerate(pages):
             self._page = page
             paper = Area(0, 0, page.margin_width(), page.margin_height())
@@ -64,7 +63,8 @@ class Inspection:
                 if child.is_for_root_element and page.style["overflow"] != "visible":
                     limits.append(Limit(padding_area(page), page))
                 self._visit(child, None, tuple(limits), (), None, None)
-            self.losses += [*self._overprints(), *self._covered(), *self._unscannable()]
+            self.losses += [*self._overprints(), *self._covered()]
+            page.painted = self._painted
         self.losses += self._miscounts()
 
     def _visit(
@@ -95,11 +95,11 @@ class Inspection:
                     limits = ()
             if matrix is not None and not matrix.determinant:
                 limits = ()
-            is_filled = style["position"] != "static" and getattr(style["background_color"], "alpha", 1) == 1
+            is_raised = layer is not None or matrix is not None or style["position"] != "static" or style["opacity"] < 1
             if is_barcode(box):
                 self._barcode(place, limits, matrix)
-            elif is_filled or isinstance(box, boxes.ReplacedBox):
-                self._paint(place, padding_area(box), limits, matrix)
+            elif isinstance(box, boxes.ReplacedBox) or (is_raised and _has_ink(box)):
+                self._paint(place, border_area(box), limits, matrix)
             if isinstance(box, boxes.ReplacedBox):
                 self._picture(place, limits, frames, matrix, layer)
                 return
@@ -123,6 +123,7 @@ class Inspection:
             return
         area = text_area(box)
         on_page = area.moved(matrix)
+        self._paint(place, area, limits, matrix)
         for limit in limits:
             if not limit.area.holds(on_page):
                 if limit.area.overlaps(on_page) and may_run_off(place):
@@ -137,7 +138,6 @@ class Inspection:
                 if not limit.area.holds_across(on_page):
                     self.losses.append(Loss("wide", place, on_page, limit))
                     return
-        self._paint(place, area, (), matrix)
         if shade_of(box.style["color"], is_text=True) >= LIGHT:
             self._light_text(place, area)
         if matrix is not None:
@@ -202,16 +202,15 @@ class Inspection:
                 return
 
     def _paint(self, place: BoxPath, area: Area, limits: tuple[Limit, ...], matrix: Any) -> None:
-        """Not what is slanted, whose area says little about its ink."""
-        if matrix is None or min(map(abs, matrix.values[:2])) < 1e-6:
-            area = area.moved(matrix)
-            for edge, _ in limits:
+        area = area.moved(matrix)
+        for edge, _ in limits:
+            if not edge.holds(area):
                 area = Area(*map(max, area[:2], edge[:2]), *map(min, area[2:], edge[2:]))
-            self._painted.append(Painted(area, place))
+        self._painted.append(Painted(area, place, matrix))
 
     def _barcode(self, place: BoxPath, limits: tuple[Limit, ...], matrix: Any) -> None:
         if limits and is_visible(place.box):
-            bars = scanning.bars_of(place.box)
+            bars = bars_of(place.box)
             self._paint(place, bars, (), matrix)
             bars = bars.moved(matrix)
             for limit in limits:
@@ -219,13 +218,9 @@ class Inspection:
                     self.losses.append(Loss("tall" if limit.area.holds_across(bars) else "wide", place, bars, limit))
                     return
 
-    def _unscannable(self) -> Iterator[Loss]:
-        for code, cover in scanning.covered(self._painted):
-            yield Loss("unscannable", code.place, code.area, Limit(cover.area, cover.place.box))
-
     def _row(self, place: BoxPath) -> None:
         row = place.box
-        if row.style["break_inside"] == "avoid" and not any(map(_repeats, place.outward())):
+        if row.style["break_inside"] == "avoid" and not any(map(repeats, place.outward())):
             pages = self._row_pages.setdefault(row.element, [])
             pages.append(self._number)
             if len(pages) == 2 and pages[0] < pages[1]:
@@ -285,7 +280,7 @@ class Inspection:
                 if not wanted or (fragments and not wanted.translate(_NOT_COUNTED)) or len(found) == len(wanted):
                     continue
                 if len(found) > len(wanted):
-                    if source.style["hyphens"] != "auto" and not any(map(_repeats, place.outward())):
+                    if source.style["hyphens"] != "auto" and not any(map(repeats, place.outward())):
                         yield Loss("doubled", place)
                     continue
                 if not re.search(r"\d", wanted[len(found) :]) and any(map(clamps_lines, place.outward())):
@@ -308,6 +303,10 @@ class Inspection:
         )
 
 
+def _has_ink(box: Any) -> bool:
+    return bool(box.background) or border_area(box) != padding_area(box)
+
+
 def has_set_height(style: Any) -> bool:
     is_set = style["height"] != "auto" or getattr(style["max_height"], "value", 0) != inf
     return is_set and not style["display"][0].startswith("table")
@@ -327,7 +326,7 @@ def clamps_lines(box: Any) -> bool:
     return bool(box.style["max_lines"] != "none" or box.style["continue"] == "discard")
 
 
-def _repeats(box: Any) -> bool:
+def repeats(box: Any) -> bool:
     is_group = isinstance(box, boxes.TableRowGroupBox) and (box.is_header or box.is_footer)
     return bool(is_group or box.style["position"] == "fixed" or box.is_running() or isinstance(box, boxes.MarginBox))
 

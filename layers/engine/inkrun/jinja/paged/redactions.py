@@ -1,4 +1,4 @@
-"""Finds text that a template hides with a clip path, a mask or a filter, all of which WeasyPrint ignores."""
+"""Finds text and pictures that a template hides with a clip path, a mask or a filter, which WeasyPrint ignores."""
 
 from __future__ import annotations
 
@@ -8,10 +8,13 @@ from math import hypot
 from typing import Any
 
 from weasyprint.formatting_structure import boxes
+from weasyprint.images import RasterImage, SVGImage
 
 from inkrun.errors import TemplateError
-from inkrun.jinja import barcodes, unseen
-from inkrun.jinja.paged.areas import SLACK, Area, text_area
+from inkrun.jinja import unseen
+from inkrun.jinja.paged import drawings
+from inkrun.jinja.paged.areas import SLACK, Area, border_area, text_area
+from inkrun.jinja.paged.barcodes import is_barcode
 from inkrun.jinja.paged.concealed import EFFECTS, declared
 from inkrun.jinja.paged.content import Content, is_visible, name_of
 from inkrun.jinja.pluto.properties import POINTS
@@ -20,45 +23,78 @@ Shape = Callable[[float, float], bool]
 """Whether it holds a point, measured from the corner of its box."""
 
 _IGNORED = tuple(f"ignored `{name}:" for name in EFFECTS)
+_PICTURES = RasterImage, SVGImage
+_WHITENING = re.compile(r"brightness\([^)]*\)(?=.*invert\()")
 _PLACES = {"left": "0%", "top": "0%", "center": "50%", "right": "100%", "bottom": "100%"}
 
 
 def check(pages: Sequence[Any], complaints: Sequence[str]) -> None:
+    for box in (one.place.box for page in pages for one in page._page_box.painted):
+        if (value := drawings.hiding_filter(box)) and is_visible(box):
+            raise _shows(f"filter: {value}", "text or a picture", box)
     if not any(one.lower().startswith(_IGNORED) for one in complaints):
         return
     content = Content(())
     for page in pages:
         for box in _shown(page._page_box, content):
             for name in EFFECTS:
-                value = declared(box.style, name)
-                if value not in ("", "none", "initial", "unset") and _hides(name, value, box, page._page_box, content):
-                    raise TemplateError(
-                        f"`{name}: {value[:60]}` may hide text of "
-                        f"{'a page margin' if box.element is None else name_of(box.element)}, and a PDF would show it; "
-                        "leave the text out or give it visibility: hidden, or take that style away if it is for looks"
-                    )
+                if (value := declared(box.style, name)) in ("", "none", "initial", "unset"):
+                    continue
+                if name.endswith("filter") and not unseen.obscures(value):
+                    continue
+                if _hides_text(name, value, box, page._page_box, content):
+                    raise _shows(f"{name}: {value}", "text", box)
+                if _hides_picture(name, value, box, page._page_box, content):
+                    raise _shows(f"{name}: {value}", "a picture", box)
 
 
-def _hides(name: str, value: str, box: Any, page: Any, content: Content) -> bool:
-    if name.endswith("filter") and not unseen.obscures(value):
-        return False
-    own = dict(_texts(box, content))
-    x, y, width, height = box.border_box_x(), box.border_box_y(), box.border_width(), box.border_height()
+def _shows(style: str, what: str, box: Any) -> TemplateError:
+    owner = "a page margin" if box.element is None else name_of(box.element)
+    return TemplateError(
+        f"`{style[:70]}` may hide {what} of {owner}, and a PDF would show it; "
+        "leave that out or give it visibility: hidden, or take the style away if it is for looks"
+    )
+
+
+def _hides_text(name: str, value: str, box: Any, page: Any, content: Content) -> bool:
+    own, whole = dict(_texts(box, content)), border_area(box)
     if name == "backdrop-filter":
-        whole = Area(x, y, x + width, y + height)
         return any(whole.overlaps(area) for text, area in _texts(page, content) if text not in own)
-    if name != "clip-path":
-        return bool(own)
-    try:
-        holds = _shape(value, width, height, box.style["font_size"])
-    except (ValueError, KeyError, ZeroDivisionError):  # such as a path
+    if name != "clip-path" or not (holds := _clip(value, box)):
         return bool(own)
     return not all(
-        holds(across - x, down - y)
+        holds(across - whole.left, down - whole.top)
         for area in own.values()
         for across in (area.left + SLACK, (area.left + area.right) / 2, area.right - SLACK)
         for down in (area.top + SLACK, area.bottom - SLACK)
     )
+
+
+def _hides_picture(name: str, value: str, box: Any, page: Any, content: Content) -> bool:
+    """All of it. To crop it, fade its edge or turn a logo white is for looks."""
+    own = list(_shown(box, content))
+    if name == "backdrop-filter":
+        under = (one for one in _shown(page, content) if isinstance(one, boxes.ReplacedBox) and one not in own)
+        return any(is_visible(one) and border_area(box).overlaps(border_area(one)) for one in under)
+    if not any(map(_is_picture, own)):
+        return False
+    if name == "clip-path" and (holds := _clip(value, box)):
+        steps = [(step + 0.5) / 10 for step in range(10)]
+        return not any(holds(x * box.border_width(), y * box.border_height()) for x in steps for y in steps)
+    return name == "filter" and unseen.obscures(_WHITENING.sub("", value))
+
+
+def _is_picture(box: Any) -> bool:
+    layers = box.background.layers if box.background else ()
+    has_picture = isinstance(box, boxes.ReplacedBox) or any(isinstance(one.image, _PICTURES) for one in layers)
+    return has_picture and is_visible(box)
+
+
+def _clip(value: str, box: Any) -> Shape | None:
+    try:
+        return _shape(value, box.border_width(), box.border_height(), box.style["font_size"])
+    except (ValueError, KeyError, ZeroDivisionError):  # such as a path
+        return None
 
 
 def _shown(box: Any, content: Content) -> Iterator[Any]:
@@ -73,14 +109,9 @@ def _texts(outer: Any, content: Content) -> Iterator[tuple[Any, Area]]:
     for box in _shown(outer, content):
         if isinstance(box, boxes.TextBox) and is_visible(box):
             yield box, text_area(box)
-        elif isinstance(box, boxes.ReplacedBox) and is_visible(box) and _says_something(box.element):
+        elif (is_barcode(box) or drawings.has_text(box)) and is_visible(box):
             x, y = box.content_box_x(), box.content_box_y()
             yield box, Area(x, y, x + box.width, y + box.height)
-
-
-def _says_something(picture: Any) -> bool:
-    """A barcode, or a drawing with words."""
-    return picture is not None and (barcodes.ATTRIBUTE in picture.attrib or picture.find(".//{*}text") is not None)
 
 
 def _shape(value: str, width: float, height: float, em: float) -> Shape:

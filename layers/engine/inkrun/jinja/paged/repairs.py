@@ -45,8 +45,6 @@ class Repairs:
         scales: dict[tuple[Any, bool], float] = {}
         too_wide: dict[tuple[Any, bool], tuple[float, Any]] = {}
         for loss in inspection.losses:
-            if loss.kind == "unscannable":
-                continue
             if loss.kind == "covered":
                 changes += _uncovering(loss)
             elif unclipped := self._new(_unclipped_page(loss)):
@@ -126,6 +124,7 @@ def explained(loss: Loss) -> str:
         cover = "a text" if loss.limit.box.element is None else name_of(loss.limit.box.element)
         return (
             f"{what} lies under {cover}, and could not be scanned; move them apart, "
+            "give a stamp z-index: -1 or an opacity of 0.3, "
             'or keep a logo to the middle fifth of a QR code with ErrorCorrection="M"'
         )
     if margin:

@@ -1,71 +1,100 @@
-"""Finds barcodes that lie under something else."""
+"""Finds barcodes that could not be scanned for what lies over them.
+
+A box says little about its ink: it may be slanted, or a picture that is mostly clear. So a page where something may lie
+over a barcode is printed twice more, with the barcode all black and all white, and both must stay so.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from typing import Any
 
+import pypdfium2
+from PIL import Image
 from weasyprint.formatting_structure import boxes
 
+from inkrun.errors import TemplateError
 from inkrun.jinja.barcodes import ATTRIBUTE, TAKES_LOGO
-from inkrun.jinja.paged.areas import Area
-from inkrun.jinja.paged.barcodes import is_barcode
-from inkrun.jinja.paged.content import BoxPath, is_visible
-from inkrun.jinja.paged.stamps import OPAQUE, is_faint, is_pale
+from inkrun.jinja.paged.areas import Area, Limit, Painted
+from inkrun.jinja.paged.barcodes import bars_of, is_barcode
+from inkrun.jinja.paged.losses import Loss
+from inkrun.jinja.paged.repairs import explained
+from inkrun.jinja.paged.stamps import lying_over
+from inkrun.write.pdfium import IN_USE
 
-_RIM = 4  # px of a barcode at its natural size, or two modules
+_MOST_CHANGE = 1 / 3  # of the way from black to white; at 0.4, ZXing begins to fail
+_SCALE = 2  # dots a px
+
+Printer = Callable[[list[Any]], bytes]
 
 
-class Painted(NamedTuple):
-    area: Area
-    place: BoxPath
+class _Plain:
+    """Stands in for a barcode's drawing."""
+
+    def __init__(self, drawing: Any, shade: int) -> None:
+        self.get_intrinsic_size, self._shade = drawing.get_intrinsic_size, shade
+
+    def draw(self, stream: Any, width: float, height: float, style: Any) -> None:
+        stream.set_color_rgb(self._shade, self._shade, self._shade)
+        stream.rectangle(0, 0, width, height)
+        stream.fill()
 
 
-def covered(painted: Sequence[Painted]) -> Iterator[tuple[Painted, Painted]]:
-    """Each such barcode of a page, and what lies over it."""
+def check(pages: Sequence[Any], printed: Printer) -> None:
+    """After the real print, since it leaves the stand-ins in the pages."""
+    doubtful = {page: found for page in pages if (found := list(_covers(page._page_box.painted)))}
+    for shade in (0, 1) if doubtful else ():
+        for box in (code.place.box for found in doubtful.values() for code, _ in found):
+            box.replacement = _Plain(box.replacement, shade)
+        with IN_USE, closing(pypdfium2.PdfDocument(printed(list(doubtful)))) as proof:
+            for sheet, (page, found) in zip(proof, doubtful.items(), strict=True):
+                paper = sheet.render(_SCALE * 4 / 3).to_pil().convert("L")
+                for code, cover in found:
+                    if is_barcode(cover.place.box) or _change(paper, page, code, shade) > _MOST_CHANGE:
+                        limit = Limit(cover.area, cover.place.box)
+                        raise TemplateError(explained(Loss("unscannable", code.place, code.area, limit)))
+
+
+def _covers(painted: Sequence[Painted]) -> Iterator[tuple[Painted, Painted]]:
+    """Each barcode of a page that something may lie over, and that thing."""
     for number, code in enumerate(painted):
-        if is_barcode(code.place.box):
-            for index, other in enumerate(painted):
-                if index != number and other.area.overlaps(code.area) and _spoils(other, code, index > number):
-                    yield code, other
-                    break
+        over = lying_over(number, painted) if is_barcode(code.place.box) else ()
+        if covers := [one for one in over if _may_spoil(one, code)]:
+            yield code, max(reversed(covers), key=lambda one: is_barcode(one.place.box))
 
 
-def bars_of(box: Any) -> Area:
-    """The drawing keeps its proportions in the middle of its box, and its rim is blank."""
-    width, height, _ = box.replacement.get_intrinsic_size(1, 16)
-    scale = min(box.width / width, box.height / height) if width and height else 0
-    x, y = box.content_box_x() + box.width / 2, box.content_box_y() + box.height / 2
-    across, down = (((side or 0) / 2 - _RIM) * scale for side in (width, height))
-    return Area(x - across, y - down, x + across, y + down)
-
-
-def _spoils(other: Painted, code: Painted, is_later: bool) -> bool:
-    box, (own, its) = other.place.box, (_stacking(code.place), _stacking(other.place))
-    if (its, is_later) <= (own, False) or not is_visible(box) or is_faint(other.place):
-        return False
+def _may_spoil(other: Painted, code: Painted) -> bool:
+    box = other.place.box
+    opacity = min(one.style["opacity"] for one in other.place.outward())
     if isinstance(box, boxes.TextBox):
-        return not is_pale(box.style["color"])
-    if is_barcode(box):
-        return True
-    if not isinstance(box, boxes.ReplacedBox):
-        return box not in code.place.outward() and not _is_logo(other.area, code)
-    may_be_clear = getattr(box.replacement, "mode", "") not in OPAQUE and its[1] > own[1]
-    return not may_be_clear and not _is_logo(other.area, code)
+        opacity *= box.style["color"].alpha
+    return opacity > _MOST_CHANGE and not _is_logo(other, code)
 
 
-def _stacking(place: BoxPath) -> tuple[int, bool, bool]:
-    """The greater is painted later."""
-    placed = [box.style["z_index"] for box in place.outward() if box.style["position"] != "static"]
-    depth = next((one for one in reversed(placed) if one != "auto"), 0)
-    return depth, bool(placed), bool(placed) or not any(box.is_floated() for box in place.outward())
+def _middle(area: Area) -> Area:
+    across, down = (area.right - area.left) * 0.4, (area.bottom - area.top) * 0.4
+    return Area(area.left + across, area.top + down, area.right - across, area.bottom - down)
 
 
-def _is_logo(area: Area, code: Painted) -> bool:
+def _takes_logo(code: Painted) -> bool:
+    return bool(code.place.box.element.get(ATTRIBUTE) == TAKES_LOGO)
+
+
+def _is_logo(other: Painted, code: Painted) -> bool:
     """Small and in the middle, as the cross of a Swiss QR bill is."""
-    if code.place.box.element.get(ATTRIBUTE) != TAKES_LOGO:
-        return False
-    bars = code.area
-    across, down = (bars.right - bars.left) * 0.4, (bars.bottom - bars.top) * 0.4
-    middle = Area(bars.left + across, bars.top + down, bars.right - across, bars.bottom - down)
-    return middle.holds(area)
+    return _takes_logo(code) and _middle(code.area).holds(other.area)
+
+
+def _change(paper: Image.Image, page: Any, code: Painted, shade: int) -> float:
+    """The most by which a spot of the barcode differs from its shade."""
+    left, top, right, bottom = bars_of(code.place.box)
+    corners = [(left, top), (left, bottom), (right, bottom), (right, top)]
+    corners = [code.matrix.transform_point(*corner) for corner in corners] if code.matrix else corners
+    places = [dot * _SCALE for x, y in corners for dot in (x + page.bleed["left"], y + page.bleed["top"])]
+    width, height = (max(round(side * _SCALE), 1) for side in (right - left, bottom - top))
+    bars = paper.transform((width, height), Image.Transform.QUAD, places)
+    if _takes_logo(code):
+        x, y, end, foot = map(round, _middle(Area(0, 0, width, height)))
+        bars.paste(255 * shade, (x - 3, y - 3, end + 3, foot + 3))
+    return max(abs(grey / 255 - shade) for grey, count in enumerate(bars.histogram()) if count)

@@ -1,15 +1,39 @@
-"""Tells what is meant to lie across other content, such as a watermark or a signature."""
+"""Tells what lies across other content, and what is meant to, such as a watermark or a signature."""
 
 import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from inkrun.jinja.paged.areas import SLACK
-from inkrun.jinja.paged.content import BoxPath, is_fixed
+from inkrun.jinja.paged.areas import SLACK, Painted
+from inkrun.jinja.paged.content import BoxPath, is_fixed, is_visible
 
-OPAQUE = ("RGB", "L", "CMYK")
+_OPAQUE = ("RGB", "L", "CMYK")
 _LARGEST_TEXT = 28  # px; larger text over a page is a stamp or a watermark
 _FAINT = 0.5  # opacity
 _PALE = 0.75  # of white, in each of red, green and blue
+
+
+def lying_over(number: int, painted: Sequence[Painted], among: Sequence[int] | None = None) -> Iterator[Painted]:
+    """What overlaps the thing of that number, and is painted after it."""
+    under = painted[number]
+    for index in range(len(painted)) if among is None else among:
+        other = painted[index]
+        if (
+            other.area.overlaps(under.area)
+            and (_stacking(other.place), index) > (_stacking(under.place), number)
+            and other.place.box not in under.place.outward()
+            and is_visible(other.place.box)
+        ):
+            yield other
+
+
+def _stacking(place: BoxPath) -> tuple[int, bool, bool]:
+    """The greater is painted later."""
+    around = list(place.outward())
+    depths = [box.style["z_index"] for box in around if box.style["position"] != "static"]
+    depth = next((one for one in reversed(depths) if one != "auto"), 0)
+    is_raised = bool(depths) or any(box.transformation_matrix or box.style["opacity"] < 1 for box in around)
+    return depth, is_raised, is_raised or not any(box.is_floated() for box in around)
 
 
 def is_stamp(place: BoxPath) -> bool:
@@ -32,7 +56,7 @@ def is_faint(place: BoxPath) -> bool:
 
 def is_overlay(place: BoxPath, frame: Any) -> bool:
     """A picture that is meant to lie with the text, such as a signature in a box of no height."""
-    is_opaque = getattr(place.box.replacement, "mode", "") in OPAQUE
+    is_opaque = getattr(place.box.replacement, "mode", "") in _OPAQUE
     is_placed = any(box.style["position"] != "static" and box.style["z_index"] != "auto" for box in place.outward())
     return is_placed or is_faint(place) or (frame.height < 2 * SLACK and not is_opaque)
 

@@ -12,7 +12,7 @@ from pypdfium2 import raw
 from selectolax.lexbor import LexborNode
 from tinycss2.color4 import Color, parse_color  # type: ignore[import-untyped]
 
-from inkrun.jinja.shades import DARK, LIGHT, shade, shade_of
+from inkrun.jinja.shades import DARK, LIGHT, is_alike, shade, shade_of
 
 PROPERTIES = frozenset(("color", "background", "background-color", "background-image"))
 _SLACK = 1.0  # pt
@@ -32,6 +32,15 @@ def is_light(color: str) -> bool:
 def _is_dark(background: str) -> bool:
     colors = map(parse_color, tinycss2.parse_component_value_list(background))
     return "url(" in background or any(isinstance(one, Color) and shade_of(one) < DARK for one in colors)
+
+
+def blacks_out(declared: Mapping[str, str]) -> bool:
+    """Whether one rule gives text the colour of its background."""
+    background = declared.get("background-color") or declared.get("background")
+    if not background or "color" not in declared:
+        return False
+    own, behind = parse_color(declared["color"]), parse_color(background)
+    return isinstance(own, Color) and isinstance(behind, Color) and is_alike(shade_of(own), shade_of(behind))
 
 
 def texts_by_box(root: LexborNode, declared: Mapping[int, Mapping[str, str]]) -> tuple[str, str]:

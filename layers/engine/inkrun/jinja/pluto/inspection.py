@@ -8,21 +8,22 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from ctypes import c_double, c_float, c_int, c_uint
+from ctypes import c_double, c_int, c_uint
 from math import isclose
 from typing import Any, NamedTuple
 
 import pypdfium2
 from pypdfium2 import raw
 
+from inkrun.jinja import read_back
 from inkrun.jinja.pluto import backdrops, figures
 from inkrun.jinja.pluto.page import Page
 from inkrun.jinja.pluto.sheets import margin_texts
+from inkrun.jinja.read_back import Area, words_at
+from inkrun.jinja.shades import is_alike
 from inkrun.text.fonts import FontError
 from inkrun.write.pdfium import IN_USE
 
-Area = tuple[float, float, float, float]
-"""Left, bottom, right and top, in points."""
 Size = tuple[float, float]
 
 _SLACK = 1.0  # about the blank at the side of a letter
@@ -56,20 +57,22 @@ def first_loss(pdf: bytes, page: Page, drawn: str, largest_picture: Size) -> Los
     (width, height), (top, right, bottom, left) = page.styles.size, page.styles.margins.values()
     content, paper = (left, bottom, width - right, height - top), (0.0, 0.0, width, height)
     by_letter = _steps_back(pdf)
-    texts, losses, unbacked = [], [], []
+    texts, losses, unbacked, unseen = [], [], [], list[Loss]()
     with IN_USE, closing(pypdfium2.PdfDocument(pdf)) as document:
         for number in range(len(document)):
             with closing(document[number]) as sheet, closing(sheet.get_textpage()) as text:
                 areas = _runs(text)
                 if (by_letter or any(_overprints(areas))) and (hit := next(_overprints(_letters(text)), None)):
-                    losses.append(Loss(_around(text, hit), "lies over other text"))
+                    losses.append(Loss(words_at(text, hit), "lies over other text"))
                 outside = [area for area in areas if not _holds(content, area)]
                 if cut := next((one for one in outside if _overlap(content, one) or not _holds(paper, one)), None):
-                    losses.append(Loss(_around(text, cut), "runs past the edge of the page or of its margin"))
+                    losses.append(Loss(words_at(text, cut), "runs past the edge of the page or of its margin"))
                 if page.can_cover:
                     losses += _covered(sheet, text, content, page, largest_picture)
-                if page.has_light_text:
-                    unbacked += backdrops.unbacked_words(sheet, text)
+                light = backdrops.unbacked_words(sheet, text) if page.has_light_text or drawn.strip() else []
+                unbacked += light if page.has_light_text else []
+                if light or page.has_blacked_out_text:
+                    unseen += _unseen(sheet, text, page)
                 if drawn.strip():
                     losses += _clipped(sheet, text)
                 inside, margins = _texts(text, content, outside)
@@ -83,7 +86,7 @@ def first_loss(pdf: bytes, page: Page, drawn: str, largest_picture: Size) -> Los
         return SPLIT_FIGURE
     if unbacked:
         losses += _out_of_their_boxes(unbacked, page)
-    return next(iter(losses), None) or _missing(whole, page.repeated, found, len(texts))
+    return next(iter(losses + unseen), None) or _missing(whole, page.repeated, found, len(texts))
 
 
 def off_the_page(surroundings: bytes) -> Loss | None:
@@ -100,7 +103,7 @@ def off_the_page(surroundings: bytes) -> Loss | None:
 
 
 def _out_of_their_boxes(unbacked: Sequence[str], page: Page) -> Iterator[Loss]:
-    """Not the words that are light on purpose, with no dark box around them."""
+    """Not the words that never had a dark box around them."""
     boxed, loose = map(_run_together, page.texts_by_box())
     if boxed:
         boxed += _run_together("".join(page.added_texts))
@@ -192,12 +195,12 @@ def _covered(sheet: Any, text: Any, content: Area, page: Page, largest_picture: 
             yield Loss("", "a picture runs past the edge of the page")
         if is_box and not is_cropped:
             under = (one for one in printed if _overlap(one, area, _THIN) and _holds(content, one))
-            yield from (Loss(_around(text, one), "lies under another box") for one in under)
+            yield from (Loss(words_at(text, one), "lies under another box") for one in under)
     for left, bottom, right, top in bars:
         label = (top - bottom) * 0.3 * page.has_labelled_barcodes  # it may stand among the ends of the bars
         code = left, bottom + label, right, top - label
         over = (one for one in _near(code, printed) if _overlap(one, code))
-        yield from (Loss(_around(text, one), "lies over a barcode", _WIDER) for one in over)
+        yield from (Loss(words_at(text, one), "lies over a barcode", _WIDER) for one in over)
 
 
 def _near(area: Area, others: Sequence[Area]) -> list[Area]:
@@ -206,33 +209,18 @@ def _near(area: Area, others: Sequence[Area]) -> list[Area]:
 
 
 def _seen(item: Any, area: Area) -> Area:
-    for left, bottom, right, top in _clips(item):
+    for left, bottom, right, top in read_back.clips(item):
         area = max(area[0], left), max(area[1], bottom), min(area[2], right), min(area[3], top)
     return area
 
 
-def _clips(item: Any) -> Iterator[Area]:
-    clip, x, y = raw.FPDFPageObj_GetClipPath(item), c_float(), c_float()
-    for path in range(raw.FPDFClipPath_CountPaths(clip)):
-        points = []
-        for segment in range(raw.FPDFClipPath_CountPathSegments(clip, path)):
-            raw.FPDFPathSegment_GetPoint(raw.FPDFClipPath_GetPathSegment(clip, path, segment), x, y)
-            points.append((x.value, y.value))
-        xs, ys = zip(*points, strict=True)
-        yield min(xs), min(ys), max(xs), max(ys)
+def _unseen(sheet: Any, text: Any, page: Page) -> Iterator[Loss]:
+    if letter := read_back.first_unseen(sheet, text, lambda _, shade: page.has_blacked_out_text or is_alike(shade, 1)):
+        yield Loss(words_at(text, letter), *read_back.UNSEEN)
 
 
 def _clipped(sheet: Any, text: Any) -> Iterator[Loss]:
-    """Text that the edge of its drawing cuts."""
-    for item in sheet.get_objects([raw.FPDF_PAGEOBJ_TEXT]):
-        area = item.get_bounds()
-        for left, bottom, right, top in _clips(item):
-            # Without the tails and accents, which a barcode's label may lose.
-            spare = (area[3] - area[1]) / 5
-            if not _holds((left, bottom - spare, right, top + spare), area):
-                yield Loss(
-                    _around(text, area), "is cut by the edge of its <svg>", "make the drawing or its viewBox larger"
-                )
+    return (Loss(words_at(text, area), *read_back.CUT) for area, _ in read_back.cut_texts(sheet))
 
 
 def _texts(text: Any, content: Area, outside: Sequence[Area]) -> tuple[str, str]:
@@ -289,10 +277,6 @@ def _require_glyphs(found: str, wanted: str) -> None:
         absent = [one for one in dict.fromkeys(wanted) if not printed.issuperset("".join(_words(one)))]
         letters = ", ".join(f"{one} (U+{ord(one):04X})" for one in absent[:10]) or "a character of the CSS or a drawing"
         raise FontError(f"no font has {letters}; name a font that does in font-family, or pip install 'inkrun[fonts]'")
-
-
-def _around(text: Any, area: Area) -> str:
-    return " ".join(text.get_text_bounded(area[0] - 30, area[1], area[2] + 30, area[3]).split())
 
 
 def _holds(outer: Area, inner: Area) -> bool:

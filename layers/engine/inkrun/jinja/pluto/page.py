@@ -136,6 +136,9 @@ class Page:
         self.has_light_text = any(
             name == "color" and backdrops.is_light(value) for one in blocks for name, value, _ in one.declarations
         )
+        self.has_blacked_out_text = any(
+            backdrops.blacks_out({name: value for name, value, _ in one.declarations}) for one in blocks
+        )
         self._tree, self._inline = tree, inline
 
     def texts_by_box(self) -> tuple[str, str]:
