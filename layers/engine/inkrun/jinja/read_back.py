@@ -64,7 +64,7 @@ def first_unseen(sheet: Any, text: Any, is_doubtful: Callable[[Area, float], boo
             spot = paper.crop([side * _SCALE for side in (left - x - 1, y - top - 1, right - x + 1, y - bottom + 1)])
             contrast = max(most - least for least, most in spot.getextrema()) / 255
             if contrast < LEAST_CONTRAST / (4 if top - bottom > _LARGE else 1):
-                return area
+                return left, bottom, right, top
     return None
 
 

@@ -7,7 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from weasyprint.formatting_structure.boxes import BlockLevelBox
+
 from inkrun.jinja import unseen
+from inkrun.jinja.paged.content import has_no_room
 
 # WeasyPrint drops the properties that it does not know, and keeps variables.
 _AS_VARIABLES = {
@@ -20,10 +23,10 @@ _AS_VARIABLES = {
 EFFECTS = ("clip-path", "filter", "backdrop-filter", "mask", "mask-image")
 """These stay as well, for WeasyPrint to warn of, and to use in an SVG."""
 _EFFECT = re.compile(
-    rf"(?i)(^|[{{;]|\*/)(\s*+)(?:-webkit-)?({'|'.join(EFFECTS)})\s*:"
+    rf"(?i)(^|[{{;]|\*/)(\s*+)(?:-webkit-)?({'|'.join(EFFECTS)}|overflow(?:-[xy])?|scale)\s*:"
     r"""((?:"[^"]*"|'[^']*'|url\([^()"']*\)|[^;{}])*+)(?!\{)"""
 )
-HINT = r"content-visibility|text-security|(?:clip-path|filter|mask|mask-image)\s*:"
+HINT = r"content-visibility|text-security|(?:clip-path|filter|mask|mask-image|overflow(?:-[xy])?|scale)\s*:"
 STYLES = f"""
 {unseen.HIDDEN} {{ display: none }}
 [hidden]:not(col, colgroup) {{ visibility: inherit }}
@@ -38,8 +41,12 @@ def translated(css: str) -> str:
     for pattern, variable in _AS_VARIABLES.items():
         css = re.sub(pattern, variable, css, flags=re.I)
     return _EFFECT.sub(
-        lambda one: f"{one[1]}{one[2]}{one[3]}:{one[4]};--inkrun-{one[3].lower()}:{' '.join(one[4].split())}", css
+        lambda one: f"{one[1]}{one[2]}{one[3]}:{one[4]};--inkrun-{_variable(one[3])}:{' '.join(one[4].split())}", css
     )
+
+
+def _variable(name: str) -> str:
+    return re.sub("-[xy]$", "", name.lower())
 
 
 def prepare(root: Any) -> None:
@@ -75,7 +82,7 @@ def left_out(root: Any, style_for: Callable[[Any], Any]) -> Iterator[None]:
             continue
         if element.tag.startswith("{") and not element.tag.endswith("}svg"):
             _pass_on(element, style)
-        if declared(style, "content") == "hidden":
+        if declared(style, "content") == "hidden" or _is_collapsed(style):
             keep(element)
             element.text, element[:] = None, []
         elif element.tag == "details" and "open" not in element.attrib and not declared(style, "opens"):
@@ -97,6 +104,26 @@ def left_out(root: Any, style_for: Callable[[Any], Any]) -> Iterator[None]:
     finally:
         for element, (text, tail, children) in kept.items():
             element.text, element.tail, element[:] = text, tail, children
+
+
+def leave_unpainted(box: Any) -> None:
+    """After layout. What has no opacity, or is clipped to nothing, could still be copied out of the PDF."""
+    is_clipped = isinstance(box, BlockLevelBox) and box.style["overflow"] != "visible"
+    if not box.style["opacity"] or (is_clipped and not box.padding_width() * box.padding_height()):
+        waiting = [box]
+        while waiting:
+            inner = getattr(inner := waiting.pop(), "_box", inner)
+            inner.style = inner.style.copy()
+            inner.style["visibility"] = "hidden"
+            waiting += inner.children
+
+
+def _is_collapsed(style: Any) -> bool:
+    """In a way that WeasyPrint ignores, such as `overflow-y: hidden` with no height."""
+    if re.fullmatch(r"0%?( +0%?)*", declared(style, "scale")):
+        return True
+    clips = declared(style, "overflow") not in ("", "visible", "initial", "unset") and style["overflow"] == "visible"
+    return clips and style["display"] not in (("inline", "flow"), ("table-cell",)) and has_no_room(style)
 
 
 def _pass_on(element: Any, style: Any) -> None:

@@ -109,11 +109,15 @@ def _hides(style: Any) -> bool:
     if getattr(indent, "unit", "") == "%" and indent.value >= 100:
         return True
     # A cell's sizes are least sizes, and `max-width: 0` is the usual way to give it an ellipsis.
-    if style["display"] == ("table-cell",):
-        return False
-    sizes = ["width", "max_width"]
+    return style["display"] != ("table-cell",) and has_no_room(style)
+
+
+def has_no_room(style: Any) -> bool:
+    axes = ["width"]
     if not any(getattr(style[side], "value", 1) for side in ("padding_top", "padding_bottom")):
-        sizes += ["height", "max_height"]  # with padding, no height is the way to keep a box's proportions
+        axes.append("height")  # with padding, no height is the way to keep a box's proportions
+    axes = [axis for axis in axes if not getattr(style[f"min_{axis}"], "value", 0)]
+    sizes = [f"max_{axis}" for axis in axes] + ([] if style["flex_grow"] else axes)
     return any(getattr(style[size], "unit", "") == "px" and style[size].value < _SPECK for size in sizes)
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from weasyprint.formatting_structure import boxes
 from weasyprint.layout.inline import split_text_box
 
-from inkrun.jinja.paged import light_text
+from inkrun.jinja.paged import concealed, light_text
 from inkrun.jinja.paged.areas import SLACK, Area, Limit, Painted, border_area, padding_area, text_area
 from inkrun.jinja.paged.barcodes import bars_of, is_barcode
 from inkrun.jinja.paged.content import BoxPath, Content, is_fixed, is_visible
@@ -79,6 +79,7 @@ class Inspection:
         """`frames` are the boxes of a set height around it, out of which text can spill."""
         box = getattr(box, "_box", box)  # an absolutely positioned box stands behind a placeholder
         if self._content.hides(box):
+            concealed.leave_unpainted(box)
             return
         place, style = BoxPath(box, parent), box.style
         if isinstance(box, boxes.TextBox):

@@ -32,7 +32,8 @@ _TESTS |= {">": operator.gt, "<": operator.lt}
 _SIZE = re.compile(rf"\((min-|max-)?(width|height)(:|[<>]=?)(\d*\.?\d+)({'|'.join(_PIXELS)})\)")
 _STATE = re.compile(r"\(([-a-z]+):([-a-z]+)\)")
 _CONDITIONAL = ("media", "container", "scope")
-_NEEDS_WORK = rf"(?i)@({'|'.join(_CONDITIONAL)}|supports|import)\b|{concealed.HINT}"
+_RARE_PSEUDO = r"::(?!before|after)|:(?:-webkit-|user-|popover|modal|autofill|open)"
+_NEEDS_WORK = rf"(?i)@({'|'.join(_CONDITIONAL)}|supports|import)\b|{concealed.HINT}|{_RARE_PSEUDO}"
 
 
 class Paper:
@@ -92,6 +93,8 @@ class Paper:
                     f"{' '.join(written.split())[:80]} shows or hides content, and cannot be answered for a PDF; "
                     "take the condition away, or use @media with a width"
                 )
+            if not keyword and re.search(_RARE_PSEUDO, written) and not re.search("-moz-|-ms-", written):
+                return _one_by_one(prelude, body)
             return f"{written}{{{body}}}"
         if not holds:
             return "\n" * (written + body).count("\n")  # for the line numbers in warnings
@@ -146,6 +149,12 @@ class _Fetcher(URLFetcher):  # type: ignore[misc]
             return URLFetcherResponse(response.url, content, response.headers)
         text, _ = tinycss2.bytes.decode_stylesheet_bytes(content, response.charset)
         return URLFetcherResponse(response.url, self._paper.rewritten(text), {"Content-Type": "text/css"})
+
+
+def _one_by_one(selectors: list[Any], body: str) -> str:
+    """WeasyPrint drops a whole rule, even one that hides something, for one selector that only browsers know."""
+    copy = " ".join(body.splitlines())  # for the line numbers in warnings
+    return "".join(f"{{{copy}}}" if token == "," else token.serialize() for token in selectors) + f"{{{body}}}"
 
 
 def _changes_content(block: list[Any]) -> bool:

@@ -13,7 +13,8 @@ import pypdfium2
 from pypdfium2 import raw
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from inkrun.jinja.pluto.inspection import Area, Loss
+from inkrun.jinja.pluto.inspection import Loss
+from inkrun.jinja.read_back import Area
 from inkrun.write.pdfium import IN_USE
 
 _ALPHA = 51  # which tells our colours from the template's
