@@ -44,6 +44,8 @@ class Inspection:
         self.losses: list[Loss] = []
         self.pushed_rows: list[Any] = []
         """Table rows that are too tall to stay whole, and cost a blank space or their heading in the attempt."""
+        self.squeezed: list[Any] = []
+        """Flex items that were made lower than what they hold, as no browser would."""
         self._content = content
         self._context = context
         self._fragments: dict[int, list[Any]] = {}
@@ -104,6 +106,8 @@ class Inspection:
             if isinstance(box, boxes.ReplacedBox):
                 self._picture(place, limits, frames, matrix, layer)
                 return
+            if box.is_flex_item and parent and _is_squeezed(box, parent.box):
+                self.squeezed.append(box.element)
             if isinstance(box, boxes.TableRowBox):
                 self._row(place)
             elif limits and not isinstance(box, boxes.InlineBox):
@@ -302,6 +306,13 @@ class Inspection:
             if name == "content" and isinstance(value, tuple | list)
             for kind, arguments in (item for item in value if isinstance(item, tuple))
         )
+
+
+def _is_squeezed(item: Any, holder: Any) -> bool:
+    if not (holder.style["flex_direction"].startswith("column") and has_set_height(holder.style)):
+        return False
+    ends = (one.position_y + one.height for one in item.children if one.is_in_normal_flow())
+    return not has_set_height(item.style) and max(ends, default=0) > padding_area(item).bottom + SLACK
 
 
 def _has_ink(box: Any) -> bool:

@@ -42,6 +42,7 @@ class Repairs:
     def mend(self, inspection: Inspection) -> bool:
         """Whether anything was changed, so that another layout is worth trying."""
         changes: list[Change] = [(row, "break-inside: auto", "") for row in inspection.pushed_rows]
+        changes += [(item, "flex-shrink: 0", "") for item in inspection.squeezed]
         scales: dict[tuple[Any, bool], float] = {}
         too_wide: dict[tuple[Any, bool], tuple[float, Any]] = {}
         for loss in inspection.losses:
