@@ -185,7 +185,7 @@ def test_trimming_cuts_words_quietly_and_never_within_a_figure(wrap):
 
 
 def test_a_figure_far_into_a_fixed_box_fails_the_document():
-    with pytest.raises(FitError, match="set CanGrow or Trimming"):
+    with pytest.raises(FitError, match="set CanGrow on both it and its band, or Trimming"):
         made(listed(field()), f"{WORDS * 2} 1,200.00")
 
 

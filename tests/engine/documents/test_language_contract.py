@@ -335,15 +335,10 @@ def test_jinja_can_test_whether_a_key_matches():
     assert printed(template, shop("1,Ann\n", "1,0010\n1,10\n")) == "19 none"
 
 
-def test_a_child_under_two_parents_that_share_a_key_never_goes_unsaid(language):
+def test_a_child_under_two_parents_that_share_a_key_fails(language):
     template, data = bills(language, "Vat"), shop("1,Ann\n2,Cy\n1,Bob\n", "1,0010\n")
-    cause = "rows 1 and 3 of Buyers have the same Id"
-    if language is in_frx:
-        [warning] = output_of(template, data, {}, Environment()).warnings
-        assert warning.startswith(f"a row of Lines is listed more than once: {cause}")
-    else:
-        with pytest.raises(DataError, match=cause):
-            printed(template, data)
+    with pytest.raises(DataError, match="rows 1 and 3 of Buyers have the same Id"):
+        printed(template, data)
 
 
 def test_parents_may_share_a_key_that_no_child_has(language):

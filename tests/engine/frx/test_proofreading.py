@@ -103,17 +103,38 @@ def test_other_spellings_that_fastreport_reads_are_read():
     assert list(map(bool, one.item.border)) == [True, True, False, False]
 
 
-def test_a_band_whose_misnamed_source_would_lose_rows_fails():
-    template = with_band("[Items.Name]", DataSource="Goods", dictionary=[source("Items", Name="String")])
-
-    with pytest.raises(TemplateError, match='set DataSource="Items" on that band'):
-        prepare(template, {"Items": [{"Name": "a"}, {"Name": "b"}]})
+def test_a_band_whose_source_does_not_exist_fails():
+    with pytest.raises(TemplateError, match="data source Goods, which neither the template nor the data has; supply"):
+        prepare(with_band(DataSource="Goods"))
 
 
-def test_check_names_what_can_never_happen():
-    template = with_band(PrintOn="LastPage", BeforePrintEvent="Gone")
+@pytest.mark.parametrize(
+    "template",
+    [
+        report(page(band("ReportSummary", "a"), band("ReportSummary", "b"))),
+        with_band(band("Child", "a"), band("Child", "b")),
+        report(page(band("GroupHeader", band("Data", "a"), band("Data", "b"), Condition="1"))),
+    ],
+)
+def test_a_second_band_where_only_one_prints_is_refused(template):
+    with pytest.raises(TemplateError, match="only one would print"):
+        prepare(template)
 
-    assert FrxTemplate(template).needs.warnings == (
-        "Rows: its BeforePrintEvent Gone does not exist",
-        'Rows: no page counts as the last; set DoublePass="true" on the report',
-    )
+
+def with_handler(name, code):
+    script = f"public class ReportScript {{ void {name}(object sender, EventArgs e) {{ {code} }} }}"
+    rows = band("Data", "x", Name="Rows", BeforePrintEvent="Rows_BeforePrint")
+    return report(element("ScriptText", script), page(rows))
+
+
+@pytest.mark.parametrize("name", ["Data7_BeforePrint", "Rows_BeforePrint_1"])
+def test_a_missing_handler_is_refused_if_code_for_that_event_is_left_unattached(name):
+    with pytest.raises(TemplateError, match=f"nothing runs the script's {name}"):
+        prepare(with_handler(name, "Rows.Visible = false;"))
+
+
+def test_check_names_a_handler_that_was_deleted():
+    template = with_handler("Data7_BeforePrint", "")
+
+    assert FrxTemplate(template).needs.warnings == ("Rows: its BeforePrintEvent Rows_BeforePrint does not exist",)
+    assert lines(template) == ["x"]

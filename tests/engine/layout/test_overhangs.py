@@ -40,6 +40,7 @@ def test_words_end_above_the_next_row_with_a_warning(template):
     assert not overprinted(output)
     assert inside(output.files[0], 100, 0, 200, 40).split()[:4] == ["the", "quick", "brown", "next"]
     assert any("set CanGrow on DataBand" in warning for warning in output.warnings)
+    assert all("its band" in warning or "on DataBand" in warning for warning in output.warnings)
     assert any("Field" in warning and '"fox jumps' in warning for warning in output.warnings)
 
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from inkrun.banded.template import FrxTemplate
 from inkrun.errors import DataError
 from tests.engine.layout.test_own_rows import total
 from tests.engine.layout.test_tables_listed_elsewhere import DATA, DICTIONARY, each, pages, rows
@@ -48,16 +47,8 @@ def test_a_footer_that_does_not_print_passes_no_total_to_the_next_row():
     assert lines(pages([each("Buyers", each("Orders", Name="Order"), late)], more=[SUM]), DATA) == ["Bo:22"]
 
 
-@pytest.mark.parametrize(
-    ("bands", "message"),
-    [
-        ([buyers("[Sum]")], 'before its rows are added up; set ProcessAt="DataFinished"'),
-        ([buyers(), band("ReportSummary", "[Sum]", Name="End")], 'it is 0 here; add a total with PrintOn="End"'),
-    ],
-)
-def test_check_names_a_total_that_is_read_where_it_has_no_value(bands, message):
-    [note] = FrxTemplate(pages(bands, more=[SUM])).needs.warnings
-    assert message in note
+def test_a_total_above_a_rows_details_waits_for_them():
+    assert lines(pages([buyers("[Sum]")], more=[SUM]), DATA) == ["11 22 0"]
 
 
 @pytest.mark.parametrize("key", [None, 99])

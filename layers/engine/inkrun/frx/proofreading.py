@@ -1,7 +1,9 @@
 """Slips in a template's names and values. One that was ignored could drop a filter, and print everybody's rows."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
+from functools import cached_property
 
 from inkrun.frx.node import Node
 from inkrun.frx.vocabulary import ATTRIBUTES, CHOICES, FLAGS, PARTS, SYNONYMS, UNLISTED_PARTS
@@ -30,6 +32,8 @@ _NAMES_ANOTHER = {
 _SORTING = ("sort", "sortby", "sortexpression", "orderby")
 _ONLY_LOOKS = ("HorzAlign", "VertAlign")
 """FastReport passes over any other value in these, and templates in use have some."""
+_COMMENTS = re.compile(r"^[ \t]*(?://.*|/\*[\s\S]*?(?:\*/|\Z))", re.MULTILINE)
+_HANDLER_WITH_CODE = re.compile(r"\bvoid\s+(\w+)\s*\(\s*object\b[^(){}]*\)\s*(?:=>|\{\s*[^\s}])")
 _CHECKED_VALUES = {*CHOICES, *FLAGS}
 
 
@@ -43,12 +47,12 @@ class Proofreader:
         self._unknown = 0
         script = root.child("ScriptText")
         self._script = script.content if script else root.text("ScriptText")
+        self._words = Counter(re.findall(r"\w+", _COMMENTS.sub(" ", self._script)))
         self._handlers = (
             {value for node in root.walk() for key, value in node.attributes.items() if key.endswith("Event")}
             if self._script
             else set()
         )
-        self._has_two_passes = root.text("DoublePass").lower() == "true"
         self.root = self._read(root, "Report")
         """With one spelling for each attribute and value."""
 
@@ -80,13 +84,10 @@ class Proofreader:
                 self._check_name(node, key, known)
             if value and key in _NAMES_ANOTHER.get(node.tag, ()):
                 self._check_reference(node, key)
-            elif value and key.endswith("Event") and value not in self._script:
+            elif value and key.endswith("Event") and value not in self._words:
                 self._check_handler(node, key)
             elif value and key in _CHECKED_VALUES and (spelt := self._value(node, key)) != value:
                 node = node.changed({key: spelt})
-        pages = node.text("PrintOn") if node.tag != "Total" else ""
-        if "LastPage" in pages and "Pages" not in pages and not self._has_two_passes:
-            self.notes.append(f'{node.label}: no page counts as the last; set DoublePass="true" on the report')
         return node
 
     def _check_name(self, node: Node, key: str, known: frozenset[str]) -> None:
@@ -122,7 +123,20 @@ class Proofreader:
         if name not in self._names and name != "null" and not is_source:
             self._missing(node, key, self._names)
 
+    @cached_property
+    def _unattached(self) -> list[str]:
+        found = _HANDLER_WITH_CODE.findall(_COMMENTS.sub(" ", self._script))
+        return [name for name in found if name not in self._handlers and self._words[name] == 1]
+
     def _check_handler(self, node: Node, key: str) -> None:
+        """The designer leaves the names of deleted handlers, which lose nothing. Code that is left unattached does."""
+        event = key.removesuffix("Event")
+        if meant := next((name for name in self._unattached if f"_{event}" in name), ""):
+            self.problems.append(
+                f"{node.label}: its {key} {node.text(key)} does not exist, and nothing runs the script's {meant}; "
+                f"name that, or remove the {key}"
+            )
+            return
         idle = set(re.findall(r"\bvoid\s+(\w+)\s*\(\s*object\b", self._script)) - self._handlers
         # The designer names handlers after their objects and events, so those of others are only ever a little unlike.
         self._missing(node, key, [name for name in idle if abs(len(name) - len(node.text(key))) <= 1], 0.9)

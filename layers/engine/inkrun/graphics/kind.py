@@ -73,7 +73,7 @@ def cut_off(node: Node, context: Context, text: str) -> None:
     from inkrun.text.fitting import FitError, has_figure, quoted
 
     row = context.evaluate("[Row#]")
-    place, cure = f", row {row}" if row else "", "enlarge the object, or set CanGrow"
+    place, cure = f", row {row}" if row else "", "enlarge the object, or set CanGrow on both it and its band"
     if has_figure(text):
         raise FitError(f"{node.label}: {quoted(text)} would be cut off{place.replace(',', ' in')}; {cure}")
     if text.strip() and node.text("Trimming", "None") == "None":

@@ -18,9 +18,10 @@ from inkrun.prepared import TextStyle
 from inkrun.text import breaking
 from inkrun.text.fonts import Fonts, Typeface
 from inkrun.text.markup import is_verbatim, scaled_tags
-from inkrun.text.runs import Run
-from inkrun.text.typesetter import DIGIT, Block, Typesetter, typesetter
+from inkrun.text.runs import Run, typeface_of
+from inkrun.text.typesetter import DIGIT, Block, typesetter
 
+LET_IT_GROW = "set CanGrow on both it and its band, or Trimming"
 LEAST_SCALE = 0.5
 _BEARING = 0.03  # em at each side of a glyph where there is no ink
 _ABOVE, _BELOW = 0.72, 0.13  # em: the top of a digit, and the tail of a comma
@@ -139,7 +140,7 @@ def _fit(text: str, style: TextStyle, width: float, height: float, fonts: Fonts,
     plain = styled.text
 
     def shown(tried: Fit) -> _Shown:
-        return _shown(typesetter(tried.style, fonts), tried.text, plain, width, height, paper)
+        return _shown(tried, fonts, plain, width, height, paper)
 
     full = Fit(text, style)
     seen = shown(full)
@@ -183,7 +184,7 @@ def _fit(text: str, style: TextStyle, width: float, height: float, fonts: Fonts,
             f"{quoted(plain[start:end])} runs off the paper, or under the next band, even at half its size; "
             "move its box, or set CanGrow on its band"
         )
-    cure = "set CanGrow or Trimming" if figures.is_prose else "use a smaller font"
+    cure = LET_IT_GROW if figures.is_prose else "use a smaller font"
     raise FitError(f"{quoted(plain[start:end])} would be cut off even at half its size; enlarge its box, or {cure}")
 
 
@@ -203,8 +204,8 @@ def _on_paper(style: TextStyle, width: float, height: float, paper: Window) -> T
     return style._replace(padding=(left, top, right, bottom))
 
 
-def _shown(setter: Typesetter, text: str, plain: str, width: float, height: float, paper: Window) -> _Shown:
-    block, window = setter.place(text, width, height, by_line=True), paper
+def _shown(tried: Fit, fonts: Fonts, plain: str, width: float, height: float, paper: Window) -> _Shown:
+    block, window = typesetter(tried.style, fonts).place(tried.text, width, height, by_line=True), paper
     if block.clip:
         x, y, across, down = block.clip
         window = Window(
@@ -213,9 +214,7 @@ def _shown(setter: Typesetter, text: str, plain: str, width: float, height: floa
     hidden, cuts = bytearray(character.isprintable() and character != " " for character in plain), []
     for line, runs in block.lines:
         offset = line.paragraph.offset
-        visible = [
-            (offset + start, offset + end) for run in runs for start, end in _visible(setter, run, block, window)
-        ]
+        visible = [(offset + start, offset + end) for run in runs for start, end in _visible(run, fonts, block, window)]
         if line.kept:
             is_whole = sum(end - start for start, end in visible) == line.end - line.start
             visible = list(line.kept) if is_whole else []
@@ -226,7 +225,7 @@ def _shown(setter: Typesetter, text: str, plain: str, width: float, height: floa
     return _Shown(hidden, cuts)
 
 
-def _visible(setter: Typesetter, run: Run, block: Block, window: Window) -> Iterator[Span]:
+def _visible(run: Run, fonts: Fonts, block: Block, window: Window) -> Iterator[Span]:
     """The characters of a run whose ink is all inside the window."""
     a, b, c, d, e, f = block.transform or (1, 0, 0, 1, 0, 0)
 
@@ -243,7 +242,7 @@ def _visible(setter: Typesetter, run: Run, block: Block, window: Window) -> Iter
     if run.look.picture or run.text == "\t":
         return
     if run.clusters is None:
-        advances = setter.typeface_of(run.look).advances
+        advances = typeface_of(run.look, fonts).advances
         pieces = [(1, advances[character] * run.size) for character in run.text]
     else:
         pieces = [(len(cluster.text), cluster.advance * run.size / run.face.units) for cluster in run.clusters]

@@ -45,6 +45,10 @@ def size_of(look: Look) -> float:
     return look.font.size / PT_PER_PX * (SCRIPT_SCALE if look.script else 1)
 
 
+def typeface_of(look: Look, fonts: Fonts) -> Typeface:
+    return fonts.typeface(look.font.family, look.font.bold, look.font.italic)
+
+
 class Paragraph:
     """`styled.text[offset:end]`. Its methods count from `offset`."""
 
@@ -71,16 +75,13 @@ class Paragraph:
             elif len(run.text) == 1:
                 widths[start] = run.width
             else:
-                advances = self.typeface(run.look).advances
+                advances = typeface_of(run.look, self._fonts).advances
                 widths[start : start + len(run.text)] = [advances[character] * run.size for character in run.text]
         return list(accumulate(widths, initial=0.0))
 
     def looks(self, start: int, end: int) -> list[Look]:
         looks = [look for _, _, look in self.styled.parts(self.offset + start, self.offset + end)]
         return looks or [self.styled.span_at(self.offset + start).look._replace(picture=None)]
-
-    def typeface(self, look: Look) -> Typeface:
-        return self._fonts.typeface(look.font.family, look.font.bold, look.font.italic)
 
     def runs(self, start: int, end: int, by_word: bool) -> list[Run]:
         """A line's runs from left to right, not yet placed. Each tab is a run, and each space too if `by_word`."""
@@ -92,7 +93,7 @@ class Paragraph:
         text, levels, offset = self.text, self._levels, self.offset
         for first, last, look in self.styled.parts(offset + start, offset + end):
             first, last = first - offset, last - offset
-            typeface, size = self.typeface(look), size_of(look)
+            typeface, size = typeface_of(look, self._fonts), size_of(look)
             if look.picture:
                 for index in range(first, last):
                     picture = Run(0, 0, look.picture.width, text[index], look, typeface.face, size, start=index)

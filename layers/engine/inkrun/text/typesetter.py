@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 from inkrun.prepared import PT_PER_PX, Box, Picture, TextStyle
 from inkrun.text import breaking
-from inkrun.text.fonts import COARSE_UNITS, TOO_WIDE, Fonts, Typeface
+from inkrun.text.fonts import COARSE_UNITS, TOO_WIDE, Fonts
 from inkrun.text.markup import Look, Span, Styled, parse
-from inkrun.text.runs import Paragraph, Run, size_of
+from inkrun.text.runs import Paragraph, Run, size_of, typeface_of
 from inkrun.text.signs import STAND_IN, symbol_font
 
 SLACK = 0.05  # px; a box sized to its text, here or by FastReport, must not wrap it through rounding
@@ -102,9 +102,6 @@ class Typesetter:
 
     def parse(self, text: str) -> Styled:
         return parse(text, self.style, self._fonts)
-
-    def typeface_of(self, look: Look) -> Typeface:
-        return self._fonts.typeface(look.font.family, look.font.bold, look.font.italic)
 
     def height(self, text: str, width: float) -> float:
         """The height that a box this wide grows or shrinks to: its lines, the padding and 1. Empty text needs 0."""
@@ -374,7 +371,7 @@ class Typesetter:
 
     def _extent_of(self, look: Look) -> tuple[float, float, str]:
         """How far it reaches above and below the baseline, and its font's warning."""
-        typeface = self.typeface_of(look)
+        typeface = typeface_of(look, self._fonts)
         face, size = typeface.face, size_of(look._replace(script=0))
         above = look.picture.height if look.picture else face.ascent * size
         return max(above, 0.0), max(face.line_height - face.ascent, 0.0) * size, typeface.warning

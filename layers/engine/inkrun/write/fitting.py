@@ -16,7 +16,7 @@ from weakref import WeakKeyDictionary
 
 from inkrun.prepared import Box, Color, Group, Item, Page, Path, Picture, Placed, Prepared, Stencil, Text
 from inkrun.text import FontError, Fonts, fonts_in, typesetter
-from inkrun.text.fitting import EVERYWHERE, FitError, Window, fit, quoted
+from inkrun.text.fitting import EVERYWHERE, LET_IT_GROW, FitError, Window, fit, quoted
 from inkrun.text.fonts import MissingCharacterError
 from inkrun.write.options import Fit
 
@@ -208,7 +208,8 @@ class Fitter:
                 "set CanBreak, make it shorter, or set the page's UnlimitedHeight"
             )
         if lost and not self._rows_grow:
-            notes.append(f"{quoted(lost[0])} does not fit, and is cut off; enlarge the box, or set CanGrow or Trimming")
+            cure = "set CanGrow on its band" if floor < bottom else f"enlarge the box, or {LET_IT_GROW}"
+            notes.append(f"{quoted(lost[0])} does not fit, and is cut off; {cure}")
         if fitted is not item and type(fitted) is Text and type(item) is Text:
             if fitted.text == item.text and not self._is_html:
                 return fitted._replace(text="") if item.slot >= 0 else fitted

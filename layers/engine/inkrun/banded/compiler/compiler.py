@@ -16,6 +16,8 @@ from typing import TYPE_CHECKING, TypeVar
 from inkrun import graphics
 from inkrun.banded.compiler import dialogs
 from inkrun.banded.compiler.divisors import divisors
+from inkrun.banded.compiler.last_page import LastPage
+from inkrun.banded.compiler.misread_totals import MisreadTotals
 from inkrun.banded.compiler.scope import Scope
 from inkrun.banded.compiler.total_scopes import TotalScopes
 from inkrun.banded.layout.bands import (
@@ -34,7 +36,7 @@ from inkrun.banded.layout.container import ContainerDesign
 from inkrun.banded.layout.control_filters import ControlFilter
 from inkrun.banded.layout.drawings import DrawingDesign
 from inkrun.banded.layout.expression import Expression
-from inkrun.banded.layout.parts import EVERY_PAGE, Design
+from inkrun.banded.layout.parts import Design
 from inkrun.banded.layout.plan import Plan
 from inkrun.banded.layout.text import TextDesign
 from inkrun.banded.layout.ties import Tying
@@ -146,21 +148,24 @@ class Compiler:
         tying = Tying(self.dictionary, following, scope.totals)
         for page in pages if not self.problems else ():
             tying.add_page(page)
-        self._close(pages, following)
         totals_of: dict[str, list[Total]] = {}
-        total_scopes = TotalScopes(() if self.problems else self._bands)
+        total_scopes = TotalScopes(() if self.problems else self._bands, follows_template="showband" not in script)
         for total in scope.totals:
-            if "showband" not in script:  # or else the script decides what follows what
-                total_scopes.place(total)
+            total_scopes.place(total)
             for name in {total.evaluator, total.print_on, *(loop.name for loop in total.loops or ())}:
                 totals_of.setdefault(name, []).append(total)
-        self._notes += total_scopes.misread()
+        if scope.totals and not self.problems:
+            MisreadTotals(pages, total_scopes, script_text).settle(self)
+        self._close(pages, following)
+        last_page = LastPage(root)
+        # DoublePass is mostly set for the page count alone, and a macro gives that in one pass.
+        counts_first = self._counts_pages or last_page.is_asked_for or (root.flag("DoublePass") and bool(self.script))
         dividing = divisors(scope.code, script_text, self.dictionary) if scope.totals else ()
         return Plan(
             context=self.context,
             cache=self.cache,
             problems=tuple(self._advised(problem, missing) for problem in self.problems),
-            warnings=tuple(self.warnings),
+            warnings=(*self.warnings, *last_page.warnings),
             notes=tuple(self._notes),
             doubts=_frozen(
                 {
@@ -172,7 +177,9 @@ class Compiler:
             info=_frozen(root.view("ReportInfo.").attributes),
             converts_nulls=root.flag("ConvertNulls", True),
             double_pass=root.flag("DoublePass"),
-            needs_first_pass=self._needs_first_pass(),
+            needs_first_pass=counts_first,
+            knows_last_page=last_page.is_known,
+            only_page=last_page.only_page,
             first_page_number=root.integer("InitialPageNumber", 1),
             max_pages=root.integer("MaxPages"),
             copy_name=next(iter(root.text("PrintSettings.CopyNames").splitlines()), ""),
@@ -183,6 +190,7 @@ class Compiler:
             totals=tuple(scope.totals),
             totals_of=_frozen(totals_of),
             whole_totals=(*total_scopes.needed_whole(scope.totals, dividing), *total_scopes.ranked()),
+            added_up=self._added_up(total_scopes),
             dictionary=self.dictionary,
             parameters=tuple(self.dictionary.parameters.values()),
             readings=tuple(scope.readings.values()),
@@ -234,13 +242,17 @@ class Compiler:
         scope = self.scope
         bands = {node.name for node in self.root.walk() if is_band(node)}
         for total in scope.totals:
-            if total.evaluator not in bands and not total.of_total:
-                # With none at all it is a sum of no rows, as in FastReport.
-                complain = self.warn if total.evaluator in ("", "null") else self.refuse
-                complain(f"total {total.node.name}: it adds up no rows; name a data band as its Evaluator")
+            if total.evaluator not in {*bands, "", "null"} and not total.of_total:
+                self.refuse(f"total {total.node.name}: it adds up no rows; name a data band as its Evaluator")
         if self.script:  # it may read any total, by a name that it computes
             for total in scope.declared_totals.values():
                 self._attempt(partial(scope.use_total, total))
+
+    def _added_up(self, scopes: TotalScopes) -> frozenset[Source]:
+        feeders = (scopes.feeder(total) for total in self.scope.totals if total.kind in ("Sum", "Avg", "Count"))
+        lists = [loop.node for feeder in feeders if feeder for loop in feeder.loops]
+        lists += (node for node in self.root.walk() if "DataSource" in node and not is_band(node))
+        return frozenset(filter(None, (self.dictionary.source(node.text("DataSource")) for node in lists)))
 
     def _close(self, pages: list[ReportPage], following: Following) -> None:
         self.scope.is_open = False
@@ -257,15 +269,6 @@ class Compiler:
         controls = {control.label for control in dialogs.controls(self.root)}
         printed = [reading for reading in self.scope.readings.values() if reading.label not in controls]
         return Following(self.root, self.dictionary, printed, script)
-
-    def _needs_first_pass(self) -> bool:
-        asks_for_last_page = any(
-            ("LastPage" in pages) != ("OddPages" in pages and "EvenPages" in pages) or "SinglePage" not in pages
-            for node in self.root.walk()
-            if node.tag != "Total" and (pages := node.flags("PrintOn", EVERY_PAGE)) != EVERY_PAGE
-        )
-        # DoublePass is mostly set for the page count alone, and a macro gives that in one pass.
-        return self._counts_pages or (self.root.flag("DoublePass") and bool(self.script or asks_for_last_page))
 
     def refuse(self, problem: str) -> None:
         if not self.scope.is_open:
@@ -400,9 +403,11 @@ class Compiler:
 
     def band_source(self, node: Node) -> Source | None:
         name = node.text("DataSource")
-        if name and not self.dictionary.source(name) and self.scope.is_open:
+        if name in ("", "null"):
+            return None
+        if not self.dictionary.source(name) and self.scope.is_open:
             self.dictionary.declare_source(name)
-        return self.source(name, node.label) if name else None
+        return self.source(name, node.label)
 
     def relation(self, master: Source | None, source: Source | None, name: str) -> Link | None:
         link = self.dictionary.link(master, source, name)

@@ -1,4 +1,4 @@
-"""Which row or group each total belongs to, and the texts that read one where it cannot have its value."""
+"""Which row or group each total belongs to."""
 
 from __future__ import annotations
 
@@ -14,8 +14,10 @@ _LOOPS = ("DataBand", "GroupHeaderBand")
 
 
 class TotalScopes:
-    def __init__(self, bands: Sequence[Band]) -> None:
+    def __init__(self, bands: Sequence[Band], *, follows_template: bool) -> None:
         self._bands = bands
+        self.follows_template = follows_template
+        """Or else a script decides what follows what."""
         self._named = {band.name: band for band in reversed(bands) if band.name}
         self._hosts: dict[Band, Band] = {one: band for band in bands for sub in band.subreports for one in sub.bands}
         for band in bands:
@@ -29,19 +31,22 @@ class TotalScopes:
             return (main, *(self._loops(around) if around else ()))
         return self._loops(parent)[main.kind != "GroupFooterBand" :] if parent else ()
 
-    def _feeder(self, total: Total) -> Band | None:
+    def feeder(self, total: Total) -> Band | None:
         return self._named.get(total.of_total.print_on if total.of_total else total.evaluator)
 
+    def home(self, total: Total) -> Band | None:
+        return self._named.get(total.print_on)
+
     def place(self, total: Total) -> None:
-        home, feeder = self._named.get(total.print_on), self._feeder(total)
-        if not (home and feeder and total.resets) or home is feeder:
+        home, feeder = self.home(total), self.feeder(total)
+        if not (home and feeder and total.resets and self.follows_template) or home is feeder:
             return
         if total.resets_on_reprint and home.main.repeat_on_every_page:  # it is a page's total
             return
         if home.in_flow and (not home.loops or home.loops[0] in feeder.loops):
-            total.loops, total.is_reset_first = home.loops, self._is_before(home, feeder)
+            total.loops, total.is_reset_first = home.loops, self.is_before(home, feeder)
 
-    def _is_before(self, band: Band, feeder: Band) -> bool:
+    def is_before(self, band: Band, feeder: Band) -> bool:
         """Whether it heads the list that the feeder is in."""
         main = band.main
         hosts = [self._hosts[loop] for loop in feeder.loops if loop in self._hosts]
@@ -62,7 +67,7 @@ class TotalScopes:
                     expressions = (*text.expressions, *(test for test, _ in text.highlights))
                     uses += ((total, band) for one in expressions for total in one.totals)
         for total, reader in dict.fromkeys(uses):
-            if feeder := self._feeder(total.of_total or total):
+            if feeder := self.feeder(total.of_total or total):
                 yield WholeTotal(total, feeder, reader)
 
     def ranked(self) -> Iterator[WholeList]:
@@ -71,29 +76,6 @@ class TotalScopes:
                 texts = (text for text in band.walk() if isinstance(text, TextDesign))
                 if any(position_decides(one.text) for text in texts for one in text.expressions):
                     yield WholeList(main)
-
-    def misread(self) -> Iterator[str]:
-        """Each prints 0 or the sum of the row before, as in FastReport."""
-        for band in self._bands:
-            for text in band.walk() if band.in_flow and band.visible and not band.has_events else ():
-                if isinstance(text, TextDesign) and text.visible and text.process_at == "Default":
-                    totals = dict.fromkeys(total for one in text.expressions for total in one.totals)
-                    yield from (f"{text.label}: {why}" for total in totals if (why := self._fault(band, total)))
-
-    def _fault(self, band: Band, total: Total) -> str:
-        feeder, name = self._feeder(total), total.node.name
-        if not feeder or total.loops is None or band.main.repeat_on_every_page:
-            return ""
-        # Inside a longer stretch than its own row, it is a balance brought forward.
-        if band.loops == total.loops and self._is_before(band, feeder):
-            when = {"ReportTitleBand": "Report", "GroupHeaderBand": "Group"}.get(band.main.kind, "Data")
-            return f'total {name} is read before its rows are added up; set ProcessAt="{when}Finished" on the text'
-        if total.loops and total.loops[0] not in band.loops and not total.is_reset_first:
-            return (
-                f"total {name} starts again after each {total.print_on}, so it is 0 here; "
-                f'add a total with PrintOn="{band.name}"'
-            )
-        return ""
 
 
 def _prints_inside(host: Band) -> bool:

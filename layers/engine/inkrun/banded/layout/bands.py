@@ -34,8 +34,9 @@ def is_band(node: Node) -> bool:
 
 
 def misplaced(root: Node) -> Iterator[str]:
-    """What a template written by hand has where it could never print. FastReport refuses these too."""
+    """What a template written by hand has where it could never print. FastReport refuses most of these too."""
     for holder in root.walk():
+        lone: dict[str, Node] = {}
         for node in holder.children:
             if not is_band(node):
                 if holder.tag == "ReportPage" and node.tag.endswith(("Object", "Gauge")):
@@ -46,6 +47,11 @@ def misplaced(root: Node) -> Iterator[str]:
                 homes = [tag for tag, inner in BANDS_IN.items() if node.tag in inner]
                 home = "another band" if node.tag == "ChildBand" else f"a {' or '.join(homes)}"
                 yield f"{node.label}: a {node.tag} cannot be in a {holder.tag}; put it in {home}"
+            elif node.tag not in FLOW_BANDS or holder.tag == "GroupHeaderBand":
+                first = lone.setdefault("" if node.tag in FLOW_BANDS else node.tag, node)
+                if first is not node:
+                    cure = "move one out of the group" if node.tag in FLOW_BANDS else "put it in that as a ChildBand"
+                    yield f"{node.label}: {holder.label} already has {first.label}, and only one would print; {cure}"
 
 
 def _count(node: Node, key: str, default: int) -> int:

@@ -37,6 +37,10 @@ class Compiling(Protocol):
     def script(self) -> Script | None:
         """None until a handler or an expression needs it."""
 
+    def refuse(self, problem: str) -> None: ...
+
+    def warn(self, warning: str) -> None: ...
+
     def design(self, node: Node) -> Design: ...
 
     def objects(self, parent: Node) -> tuple[Design, ...]:

@@ -54,6 +54,7 @@ class Cursor:
         """Choose the rows and go to the first. `sort` holds each key, and whether it descends."""
         run, source = self._run, self.source
         families: list[tuple[int, Sequence[int]]] = []
+        warn = None if source in run.plan.added_up else run.warn
         if source:
             relation = relation or run.plan.dictionary.link(master.source if master else None, source)
             self.order = self._all_rows()
@@ -66,7 +67,7 @@ class Cursor:
                 rows = master.order if all_master_rows and master and master.source is top else [run.rows[top.index]]
                 rows = rows if descent.rows is None else descent.rows
                 for step in descent.route:
-                    rows = run.tables.descend(step.link, rows, run.warn)
+                    rows = run.tables.descend(step.link, rows, warn)
                 self.order = sorted(set(rows))
             elif filter and filter.equality and not source.parent:
                 self._narrow(*filter.equality)
@@ -79,7 +80,7 @@ class Cursor:
             kept = set(self.order) if filter else None
             for row, children in families:
                 listed = children if kept is None else [child for child in children if child in kept]
-                run.tables.claim(relation, row, listed, run.warn)
+                run.tables.claim(relation, row, listed, warn)
         if len(self.order) > 1:
             for key, descending in reversed(tuple(sort)):
                 values = self.values(key)

@@ -12,6 +12,7 @@ from inkrun.prepared import Group, Item, Path
 
 if TYPE_CHECKING:
     from inkrun.banded.layout.compiling import Compiling
+    from inkrun.banded.layout.expression import Expression
     from inkrun.banded.layout.run import Run
     from inkrun.banded.layout.sheet import Sheet
     from inkrun.frx.node import Node
@@ -27,10 +28,12 @@ class DrawingDesign(Design):
         for source in graphics.data_sources(node):
             compiler.source(source, self.label)
         is_pure = True
+        self.expressions: list[Expression] = []
         for expression in graphics.expressions(node):
             checked = compiler.checked(expression, self.label)
             is_pure &= checked is not None and checked.is_pure
             if checked:
+                self.expressions.append(checked)
                 # As `Run.evaluate` will ask for it. The value that a barcode is bound to keeps its null.
                 compiler.checked(expression, "")
                 if node.text("DataColumn") or node.text("Expression"):

@@ -11,7 +11,7 @@ from inkrun import limits
 from inkrun.banded.layout.beside import Frame, Frames
 from inkrun.banded.layout.marks import MARK, Bookmark, LooseText, Mark, placed_mark
 from inkrun.banded.layout.pages import OpenPage, Section
-from inkrun.banded.layout.parts import EVERY_PAGE
+from inkrun.banded.layout.parts import BY_PARITY, EVERY_PAGE
 from inkrun.errors import LimitError
 from inkrun.graphics.styles import EPSILON
 from inkrun.prepared import Anchor, OutlineEntry, Page, Placed
@@ -149,16 +149,19 @@ class Pager:
             return True
         if self.repeated:
             return "RepeatedBand" in pages
-        index = self.page_index
-        first, last = index == 0, self._run.plan.double_pass and index == self.total_pages - 1
+        index, plan = self.page_index, self._run.plan
+        first, last = (
+            index == 0,
+            plan.knows_last_page and self.page.number + plan.first_page_number - 1 == self.total_pages,
+        )
+        only_at_ends = not pages & BY_PARITY
         if first and last:
-            return "SinglePage" in pages
+            return "SinglePage" in pages or (only_at_ends and bool(pages & plan.only_page))
         # FastReport counts from 0 here, so its first page is an even one.
         by_parity = ("OddPages" if index % 2 else "EvenPages") in pages
         if not first and not last:
             return by_parity
-        end = "FirstPage" if first else "LastPage"
-        return end in pages and (by_parity or pages in ({end}, {end, "SinglePage"}, {"FirstPage", "LastPage"}))
+        return ("FirstPage" if first else "LastPage") in pages and (by_parity or only_at_ends)
 
     # Placing
 
@@ -316,6 +319,8 @@ class Pager:
         run.waiting.finished("Column")
         run.show(design.summary or design.column_footer)
         self.end_keep()
+        for what in ("Column", "Page", "ReportPage"):  # again, for the summary's own texts
+            run.waiting.finished(what)
         self.close_page()
         self.close_outline(1)
         if design.is_back_page:

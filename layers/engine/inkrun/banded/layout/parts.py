@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from inkrun.banded.layout.sheet import Sheet
 
 EVERY_PAGE = frozenset({"FirstPage", "LastPage", "OddPages", "EvenPages", "RepeatedBand", "SinglePage"})
+BY_PARITY = frozenset({"OddPages", "EvenPages"})
 _LONGEST = 1_000_000
 _FIELDS = {"Left": "left", "Top": "top", "Width": "width", "Height": "height"}
 # What a print puts back afterwards. Any other change that a script makes lasts.

@@ -41,6 +41,9 @@ class Plan(NamedTuple):
     converts_nulls: bool
     double_pass: bool
     needs_first_pass: bool
+    knows_last_page: bool
+    only_page: frozenset[str]
+    """Which of FirstPage and LastPage a document's only page counts as."""
     first_page_number: int
     max_pages: int
     copy_name: str
@@ -54,6 +57,8 @@ class Plan(NamedTuple):
     totals_of: Mapping[str, Sequence[Total]]
     """By the name of a band that feeds or prints them."""
     whole_totals: tuple[WholeTotal | WholeList, ...]
+    added_up: frozenset[Source]
+    """Those whose rows enter a sum, an average, a count, a matrix or a chart."""
 
     dictionary: Dictionary
     parameters: tuple[Parameter, ...]

@@ -37,6 +37,8 @@ class Total:
     """The `Band.loops` of the band that ends it, if it is the sum of one row, one group or the whole report."""
     is_reset_first = False
     """That band prints before the rows."""
+    kept_for: tuple[Band, ...] = ()
+    """The footers of pages and columns that still show its value after that band, where FastReport shows 0."""
 
     def __init__(self, node: Node) -> None:
         self.node = node
@@ -195,7 +197,8 @@ class Totals:
         tally = self.tallies.get(total)
         if not tally:
             return None
-        period = None if self.awaited is None else self._period_read(tally, self.awaited)
+        looks_back = self.awaited is not None or (total.kept_for and self._run.showing in total.kept_for)
+        period = self._period_read(tally, self.awaited or {}) if looks_back else None
         return period.value if period and period.is_over else tally.value
 
     def _period_read(self, tally: Tally, awaited: dict[Total, Period]) -> Period | None:

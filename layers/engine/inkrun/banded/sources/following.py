@@ -120,8 +120,8 @@ class Following:
         routes = (route for source in sources for route in self.routes.get(source, ()))
         return frozenset(sources) | {step.origin for route in routes for step in route}
 
-    def check(self, tables: Tables, unbound: Sequence[str]) -> list[str]:
-        """Raises if only the first of several different rows would print. `unbound` names what the data lacks.
+    def check(self, tables: Tables) -> list[str]:
+        """Raises if only the first of several different rows would print.
 
         Where only their pictures differ, as when one serves as an ornament, it gives a warning.
         """
@@ -133,13 +133,11 @@ class Following:
                     continue
                 rest = f"only the first of the {len(rows)} rows of {source.name}"
                 cause = f"{lost[0].label or 'an expression'}: no band lists {source.name}"
-                if unbound:
-                    cause = f"a band names data source {unbound[0]}, which does not exist"
-                elif all(one.column.data_type == "System.Byte[]" for one in lost):
+                if all(one.column.data_type == "System.Byte[]" for one in lost):
                     warnings.append(f"{cause}, so {rest} gives its picture")
                     break
                 cure = f'set DataSource="{source.node.name}" on that band'
-                if not unbound and sum(link.parent is source for link in self._links) > 1:
+                if sum(link.parent is source for link in self._links) > 1:
                     cure += ", or name the relation, as in [Child.Relation.Column]"
                 raise TemplateError(f"{cause}, so {rest} would print; {cure}")
         for one in self._unclear:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from inkrun.banded.sources.routes import supplied
 from inkrun.banded.sources.shape import as_link
 from inkrun.data.convert import nulls_note, type_name
-from inkrun.data.joins import Key, blank_note, check_link, key_pairs, no_value
+from inkrun.data.joins import Join, Key, blank_note, check_link, key_pairs, no_value
 from inkrun.data.keys import KeyColumn
 from inkrun.data.names import suggestion
 from inkrun.data.reach import ByRow, Cut, OnDemand, Part, Related, Share, part_of
@@ -29,8 +29,10 @@ if TYPE_CHECKING:
 
 _NOT_WHOLE = ("System.DateTime", "System.Decimal", "System.Double", "System.Boolean", "System.Int64")
 _ZEROS = {int: "0", float: "0", Decimal: "0", timedelta: "0", datetime: "1/1/0001"}
+_ACCIDENTS = 0.1  # of a table's rows may repeat a key that is meant to be unique
 
 T = TypeVar("T")
+Warn = Callable[[str], None]
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -73,6 +75,7 @@ class Tables(dict[Reading, Any]):
         self._parts: dict[Source, Part | None] = {}
         self._spans: dict[Source, ByRow] = {}
         self._relations: dict[Link, Related] = {}
+        self._many_to_many: dict[Link, bool] = {}
         self._indexes: dict[Reading, dict[object, list[int]]] = {}
 
     @cached_property
@@ -277,12 +280,23 @@ class Tables(dict[Reading, Any]):
     def children(self, link: Link, parent_row: int) -> Sequence[int]:
         return self._related(link).children(parent_row)
 
-    def claim(self, link: Link, parent_row: int, children: Sequence[int], warn: Callable[[str], None]) -> None:
-        """A band lists these. Templates made for FastReport relate many rows to many, so a second parent is allowed."""
+    def claim(self, link: Link, parent_row: int, children: Sequence[int], warn: Warn | None) -> None:
+        """A band lists these. One may have a second parent only where many rows relate to many, and with `warn`."""
         if error := self._related(link).claim(parent_row, children):
+            if not (warn and self._is_many_to_many(link)):
+                raise DataError(f"{error}, or join the tables by a Filter in place of the relation")
             warn(f"a row of {link.child.name} is listed more than once: {error}")
 
-    def descend(self, link: Link, parent_rows: Iterable[int], warn: Callable[[str], None]) -> list[int]:
+    def _is_many_to_many(self, link: Link) -> bool:
+        """Whether its parents repeat their keys too often for an accident."""
+        if link not in self._many_to_many:
+            parent, child = self._part(link.parent).whole, self._part(link.child).whole
+            keys = Join(as_link(link), parent, child, self._zone).parent.rows
+            count = sum(map(len, keys.values()))
+            self._many_to_many[link] = count - len(keys) > max(1, count * _ACCIDENTS)
+        return self._many_to_many[link]
+
+    def descend(self, link: Link, parent_rows: Iterable[int], warn: Warn | None) -> list[int]:
         """The children of these rows, each once, for a band that lists them."""
         families = {found[0]: (row, found) for row in parent_rows if (found := self.children(link, row))}
         for row, children in families.values():

@@ -1,0 +1,147 @@
+"""Objects that read a total where it cannot have its value. FastReport prints 0 there, or the sum of the row before."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from inkrun.banded.layout.bands import Band, DataBand, GroupBand, ReportPage
+from inkrun.banded.layout.drawings import DrawingDesign
+from inkrun.banded.layout.text import TextDesign
+
+if TYPE_CHECKING:
+    from inkrun.banded.compiler.total_scopes import TotalScopes
+    from inkrun.banded.layout.compiling import Compiling
+    from inkrun.banded.layout.expression import Expression
+    from inkrun.banded.layout.parts import Design
+    from inkrun.banded.layout.totals import Total
+
+_FIRST_PAGE = {"FirstPage", "SinglePage"}
+
+
+class _Fault(NamedTuple):
+    why: str
+    process_at: str = ""
+    """That which cures it, if any does."""
+
+
+class MisreadTotals:
+    def __init__(self, pages: Sequence[ReportPage], scopes: TotalScopes, script: str) -> None:
+        self._scopes, self._script = scopes, script
+        self._order = {band: at for at, band in enumerate(band for page in pages for band in _of_page(page))}
+
+    def settle(self, compiler: Compiling) -> None:
+        """A text of totals alone waits for them, and any other use is refused.
+
+        A bare total among words is only warned of, which keeps FastReport's results for those.
+        """
+        for band in self._order:
+            if band.main.kind in ("PageFooterBand", "ColumnFooterBand"):
+                _keep_totals_for(band)
+            for design in band.walk() if band.visible else ():
+                totals = (total for one in _expressions(design) for total in one.totals)
+                faults = {total: fault for total in totals if (fault := self._fault(band, design, total))}
+                if faults and not (design.events or f"{design.name}.Text" in self._script):
+                    self._settle(band, design, faults, compiler)
+
+    def _settle(self, band: Band, design: Design, faults: dict[Total, _Fault], compiler: Compiling) -> None:
+        why, when = next(iter(faults.values()))
+        misread = [one for one in _expressions(design) if faults.keys() & one.totals]
+        if not (isinstance(design, TextDesign) and all(one in design.expressions for one in misread)):
+            compiler.refuse(f"{design.label}: {why}" + "; read it on the band that is its PrintOn" * bool(when))
+            return
+        problem = f"{design.label}: {why}" + f'; set ProcessAt="{when}" on the text' * bool(when)
+        if all(_is_among_words(design, one) for one in misread):
+            compiler.warn(problem)
+        elif when and all(self._may_wait(band, one, faults, when) for one in design.expressions):
+            design.read(design.node.changed({"ProcessAt": when}), compiler)
+        else:
+            compiler.refuse(problem)
+
+    def _may_wait(self, band: Band, expression: Expression, faults: dict[Total, _Fault], when: str) -> bool:
+        """Later, a column or a page's number may be another, and an opening balance would be the closing one."""
+        if expression.sources or not (expression.totals and expression.is_pure):
+            return False
+        return all(
+            faults[total].process_at == when and not self._is_running(total)
+            if total in faults
+            else total.loops == band.loops
+            for total in expression.totals
+        )
+
+    def _is_running(self, total: Total) -> bool:
+        feeder = self._scopes.feeder(total)
+        return not total.resets or any(total in one.totals for one in (feeder.expressions if feeder else ()))
+
+    def _fault(self, band: Band, design: Design, total: Total) -> _Fault | None:
+        name, feeder, home = total.node.name, self._scopes.feeder(total), self._scopes.home(total)
+        if not total.of_total and total.evaluator in ("", "null"):
+            return _Fault(f"total {name} adds up no rows; name a data band as its Evaluator")
+        if not (total.of_total or total.term):
+            return _Fault(f"total {name} has nothing to add up; give it an Expression")
+        if not home and total.resets and total.print_on not in ("", "null") and band.loops and band is not feeder:
+            return _Fault(f"total {name} never starts again, as no band {total.print_on} prints; correct its PrintOn")
+        is_waiting = isinstance(design, TextDesign) and design.process_at != "Default"
+        if is_waiting or not feeder or not self._scopes.follows_template or band.main.repeat_on_every_page:
+            return None
+        opens = band.main.kind == "PageHeaderBand" and band.print_on & design.print_on <= _FIRST_PAGE
+        if not (band.in_flow or opens):  # it is brought or carried forward
+            return None
+        if total.loops and total.loops[0] not in band.loops and not total.is_reset_first:
+            return _Fault(
+                f"total {name} starts again after each {total.print_on}, so it is 0 here; "
+                f'add a total with PrintOn="{band.name}"'
+            )
+        # Inside a longer stretch than its own row, it is a balance brought forward.
+        is_whole = not band.loops and not (home and total.resets)
+        if not (is_whole or band.loops == total.loops):
+            return None
+        if self._scopes.is_before(band, feeder) if band.loops else self._order[band] < self._order[feeder]:
+            when = "Report" if not band.loops else "Group" if band.main.kind == "GroupHeaderBand" else "Data"
+            return _Fault(f"total {name} is read before its rows are added up", f"{when}Finished")
+        if not home or is_whole or total.is_reset_first or self._order[band] <= self._order[home]:
+            return None
+        why = f"total {name} starts again after {home.name}, so it is 0 here"
+        if band.loops or band.ancestry.paper is home.ancestry.paper:
+            return _Fault(why, "PageFinished")
+        return _Fault(f'{why}; set ResetAfterPrint="false" on it')
+
+
+def _expressions(design: Design) -> Iterator[Expression]:
+    if design.visible_if:
+        yield design.visible_if
+    if isinstance(design, TextDesign):
+        yield from (test for test, _ in design.highlights)
+    if isinstance(design, TextDesign | DrawingDesign) and design.visible:
+        yield from design.expressions
+
+
+def _is_among_words(design: Design, expression: Expression) -> bool:
+    if not (isinstance(design, TextDesign) and expression.is_name):
+        return False
+    return len(design.pieces) > 1 and all(one.kind == "General" for one in design.formats)
+
+
+def _keep_totals_for(footer: Band) -> None:
+    """Unless the footer relies on their 0, to hide what is carried forward once nothing is."""
+    reads = [(design, one, total) for design in footer.walk() for one in _expressions(design) for total in one.totals]
+    tested = {total for design, one, total in reads if one is design.visible_if or design.node.flag("HideZeros")}
+    for total in {total for design, one, total in reads if not _is_among_words(design, one)} - tested:
+        total.kept_for += (footer,)
+
+
+def _of_page(page: ReportPage) -> Iterator[Band]:
+    first = (page.overlay, page.title, page.header, page.column_header)
+    return _in_order((*first, *page.bands, page.summary, page.column_footer, page.footer))
+
+
+def _in_order(bands: Iterable[Band | None]) -> Iterator[Band]:
+    """As they print."""
+    for band in filter(None, bands):
+        yield from _in_order([band.header])
+        inside = [one for sub in band.subreports if sub.on_parent for one in sub.bands]
+        after = [one for sub in band.subreports if not sub.on_parent for one in sub.bands]
+        yield from (*_in_order(inside), band, *_in_order([*after, band.child]))
+        if isinstance(band, GroupBand):
+            yield from _in_order([band.inner, band.group_footer])
+        yield from _in_order([*(band.details if isinstance(band, DataBand) else ()), band.footer])

@@ -1,0 +1,86 @@
+"""A total that is read where it has no value yet, or no longer, is printed right or refused."""
+
+import pytest
+
+from inkrun.errors import TemplateError
+from tests.support.reports import band, element, lines, page, prepare, report, source, text
+
+DATA = {"T": [{"G": "a", "N": 1}, {"G": "a", "N": 2}, {"G": "b", "N": 4}]}
+ROWS = band("Data", Name="Rows", DataSource="T", Height=1)
+END = band("ReportSummary", Name="End")
+TITLE = band("ReportTitle", "[Due]", Name="Top")
+
+
+def due(*bands, before=(), after=(), height=300, **total):
+    total = element("Total", **{"Name": "Due", "Expression": "[T.N]", "Evaluator": "Rows", **total})
+    return report(*before, page(*bands, height=height), *after, dictionary=[source("T", G="String", N="Int32"), total])
+
+
+def grouped(*header, footer=()):
+    return band("GroupHeader", *header, ROWS, band("GroupFooter", *footer, Name="Foot"), Condition="[T.G]", Name="Head")
+
+
+def in_a_cell(content):
+    row = element("TableRow", element("TableCell", Text=content), Height=20)
+    return element("TableObject", element("TableColumn", Width=100), row, Width=100, Height=20)
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        (due(TITLE, ROWS, END, PrintOn="End"), ["7"]),
+        (due(TITLE, ROWS, PrintOn="Top"), ["7"]),
+        (due(TITLE, ROWS), ["7"]),
+        (due(band("ReportTitle", text("Due [Due]", Format="Currency")), ROWS), ["Due $7.00"]),
+        (due(band("ReportTitle", "Due [[Due] * 2]"), ROWS), ["Due 14"]),
+        (due(band("ReportTitle", in_a_cell("[Due]")), ROWS), ["7"]),
+        (due(ROWS, END, before=[page(TITLE)], PrintOn="End"), ["7", ""]),
+        (due(band("PageHeader", "[Due]", PrintOn="FirstPage"), ROWS), ["7"]),
+        (due(grouped("[Due]"), PrintOn="Foot"), ["3 4"]),
+        (due(grouped("[Due]"), PrintOn="Head"), ["3 4"]),
+        (due(grouped(footer=[band("Child", "[Due]")]), PrintOn="Foot"), ["3 4"]),
+        (due(ROWS, band("ReportSummary", "[Due]", band("Child", "[Due]"), Name="End"), PrintOn="End"), ["7 7"]),
+    ],
+)
+def test_a_text_of_totals_waits_for_them(template, expected):
+    assert lines(template, DATA) == expected
+
+
+def test_a_footer_keeps_the_total_that_ended_on_its_page():
+    rows, foot = band("Data", Name="Rows", DataSource="T"), band("PageFooter", "[Due]")
+    assert lines(due(rows, END, foot, height=60, PrintOn="End"), DATA) == ["3", "7"]
+    hidden = band("PageFooter", text("[Due]", HideZeros=True))
+    assert lines(due(rows, END, hidden, height=60, PrintOn="End"), DATA) == ["3", ""]
+    bills = band("GroupHeader", rows, band("GroupFooter", Name="Foot"), Condition="[T.G]", StartNewPage=True)
+    assert lines(due(bills, foot, PrintOn="Foot"), DATA) == ["3", "4"]
+
+
+def test_a_balance_brought_forward_is_its_value_at_that_moment():
+    assert lines(due(grouped("[Due]"), END, PrintOn="End"), DATA) == ["0 3"]
+    rows = band("Data", Name="Rows", DataSource="T")
+    assert lines(due(band("PageHeader", "[Due]"), rows, height=60), DATA) == ["0", "3"]
+
+
+@pytest.mark.parametrize(
+    ("template", "cure"),
+    [
+        (due(band("ReportTitle", "[T.G] [[Due] + 1]"), ROWS), 'set ProcessAt="ReportFinished"'),
+        (due(TITLE, ROWS, ResetAfterPrint=False), 'set ProcessAt="ReportFinished"'),
+        (due(TITLE, band("Data", "[Due]", Name="Rows", DataSource="T")), 'set ProcessAt="ReportFinished"'),
+        (due(band("ReportTitle", text("PAID", VisibleExpression="[Due] == 0")), ROWS), "read it on the band"),
+        (due(band("ReportTitle", element("BarcodeObject", Expression="[Due]")), ROWS), "read it on the band"),
+        (due(grouped(), band("ReportSummary", "[Due]", Name="End"), PrintOn="Foot"), 'a total with PrintOn="End"'),
+        (due(grouped(footer=["[Due]"]), PrintOn="Deleted"), "correct its PrintOn"),
+        (due(ROWS, END, after=[page(TITLE)], PrintOn="End"), 'set ResetAfterPrint="false"'),
+        (due(ROWS, band("PageFooter", "[Due]"), Evaluator=""), "name a data band as its Evaluator"),
+        (due(ROWS, band("ReportSummary", "[Due]"), Expression=""), "give it an Expression"),
+    ],
+)
+def test_any_other_use_is_refused_with_the_cure(template, cure):
+    with pytest.raises(TemplateError, match=cure):
+        prepare(template, DATA)
+
+
+def test_a_bare_total_among_words_has_a_warning():
+    [warning] = prepare(due(band("ReportTitle", "so far [Due]"), ROWS), DATA).warnings
+    assert "total Due is read before its rows are added up" in warning
