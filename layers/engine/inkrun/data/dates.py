@@ -10,7 +10,7 @@ from inkrun.data.spelling import BadValue, Spelling
 
 ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d(?::?\d\d)?)?)?")
 NOT_A_DATE = "is not a date; write it as 2026-03-31, or give a spreadsheet's cell a date format"
-is_duration = re.compile(r"\s*-?(\d+\.)?\d+:\d\d(:[\d.]+)?\s*").fullmatch
+is_duration = re.compile(r"\s*-?(?:(?:\d+\.)?\d+:\d\d(?::[\d.]+)?|P(?:\d+D|(?:\d+D)?T(?:[\d.]+[HMS])+))\s*").fullmatch
 _CLOCK = (
     r"(?i)(?:T|\b)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
     r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?P<utc>Z|UTC|GMT)?\s*(?P<offset>[-+]\d\d(?::?\d\d)?)?$"

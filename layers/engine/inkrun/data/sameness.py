@@ -51,6 +51,15 @@ def value_of(identity: Any) -> Any:
     return identity.number if type(identity) is _Twin else identity
 
 
+def check_one_spelling(label: str, column: KeyColumn, number: Decimal, zone: tzinfo | None) -> None:
+    """Before a column is searched for a number, which for the identifier 12.10 would also find 12.1."""
+    if _holds(column, zone) is Holds.CODES and number in column.table.numerals(column.name, zone).twins:
+        raise DataError(
+            f"{label} has identifiers that differ only in their last zeros, as 12.1 and 12.10 do; "
+            "write the one that you mean in quotes"
+        )
+
+
 class Sameness:
     """One document's. `key_pairs` gives its relations' columns, the parent's first."""
 
@@ -182,12 +191,19 @@ class Sameness:
             return None
         for column in filter(among, self._columns):
             if self._has(column, cell):
-                label, numerals = f"table {column.table.name}, column {column.name}", self._numerals(column)
-                if column.data_type and type(cell) is Decimal:
-                    return _Home(label, Holds.AMOUNTS, frozenset())
-                is_code = column.data_type or (self._is_key(column) and not column.table.source_type(column.name))
-                return _Home(label, Holds.CODES if is_code else numerals.holds, numerals.twins)
+                holds = _holds(column, self._zone, self._is_key(column))
+                twins = frozenset() if column.data_type and holds is Holds.AMOUNTS else self._numerals(column).twins
+                return _Home(f"table {column.table.name}, column {column.name}", holds, twins)
         return None
+
+
+def _holds(column: KeyColumn, zone: tzinfo | None, is_key: bool = False) -> Holds:
+    """A declared type decides, then a relation, then the column's name and values."""
+    if declared := type_name(column.data_type):
+        return Holds.CODES if declared == "String" else Holds.AMOUNTS
+    if is_key and not column.table.source_type(column.name):
+        return Holds.CODES
+    return column.table.numerals(column.name, zone).holds
 
 
 def _place(column: KeyColumn) -> tuple[str, str]:

@@ -17,8 +17,10 @@ from inkrun.csharp.members import type_of
 from inkrun.csharp.totals import quotient
 from inkrun.data import convert_value
 from inkrun.data.convert import type_name
-from inkrun.data.joins import holds_codes
+from inkrun.data.dates import is_duration
+from inkrun.data.keys import KeyColumn
 from inkrun.data.parameters import not_set
+from inkrun.data.sameness import check_one_spelling
 from inkrun.data.spelling import UNKNOWNS
 from inkrun.errors import DataError
 from inkrun.formats.collation import collation
@@ -27,7 +29,6 @@ from inkrun.scope import AS_SPELT, Scope
 _NUMBER = "Decimal"
 _KINDS = ((bool, "Boolean"), (int | Decimal | float, _NUMBER), (datetime, "DateTime"), (timedelta, "TimeSpan"))
 _has_leading_zero = re.compile(r"\s*0\d").match
-_is_duration = re.compile(r"\s*-?(?:[\d.]+:\d\d|PT?\d+[DHMS.])").match
 
 
 class Operand(NamedTuple):
@@ -102,22 +103,15 @@ def compared(context: Context, scope: Scope, sign: str, left: Operand, right: Op
 
 def _beside(given: Operand, other: Operand) -> Operand:
     """A sum of no rows is 0, which beside a duration is no time."""
-    is_duration = type(other.value) is timedelta or (isinstance(other.value, str) and _is_duration(other.value))
+    is_span = type(other.value) is timedelta or (isinstance(other.value, str) and is_duration(other.value))
     is_zero = type(given.value) is int and not given.value and not given.name
-    return Operand(timedelta(), "") if is_zero and is_duration else given
+    return Operand(timedelta(), "") if is_zero and is_span else given
 
 
 def _require_one_spelling(scope: Scope, given: Operand, number: Decimal) -> None:
-    """As a number, the identifier 12.10 would also pick the row of 12.1."""
-    if not (given.name and (column := scope.column(given.name)) and column.is_supplied):
-        return
-    declared = type_name(scope.type_of(column, None))
-    is_code = declared == "String" if declared else holds_codes(column.table, column.name)
-    if is_code and number in column.table.numerals(column.name, scope.environment.now.tzinfo).twins:
-        raise DataError(
-            f"[{given.name}] has identifiers that differ only in their last zeros, as 12.1 and 12.10 do; "
-            "write the one that you mean in quotes"
-        )
+    if given.name and (column := scope.column(given.name)) and column.is_supplied:
+        key = KeyColumn(column.table, column.name, scope.type_of(column, None))
+        check_one_spelling(f"[{given.name}]", key, number, scope.environment.now.tzinfo)
 
 
 def _comparable(scope: Scope, left: Operand, right: Operand, is_equality: bool) -> tuple[Any, Any]:
@@ -125,7 +119,7 @@ def _comparable(scope: Scope, left: Operand, right: Operand, is_equality: bool) 
     if None in kinds or (len(kinds) == 1 and (is_equality or kinds != {"String"})):
         return left.value, right.value
     if kinds == {"String"}:
-        are_durations = _is_duration(left.value) and _is_duration(right.value)
+        are_durations = is_duration(left.value) and is_duration(right.value)
         for kind in ("TimeSpan",) if are_durations else (_NUMBER, "DateTime"):
             with suppress(DataError):
                 return read_as(scope, left, kind), read_as(scope, right, kind)
@@ -216,7 +210,7 @@ def _total(function: str, values: list[Any], locale: str) -> object:
         pick = min if function == "Min" else max
         if not all(isinstance(value, str) for value in values):
             return pick(values)
-        if all(map(_is_duration, values)):
+        if all(map(is_duration, values)):
             with suppress(DataError):
                 return pick(values, key=_as_duration)
         with suppress(DataError):
