@@ -391,6 +391,23 @@ def test_sqlite_compares_dates_however_they_are_spelt(tmp_path):
         table.column("pay")
 
 
+def test_sqlites_clock_is_read_only_in_the_reports_zone(tmp_path):
+    sqlite3.connect(tmp_path / "t.db").execute("CREATE TABLE t (a)").connection.close()
+
+    def read(value, access):
+        wanted = Wanted("T", "", f"SELECT {value} AS v")
+        return read_source(source_from_url(str(tmp_path / "t.db")), [wanted], access._replace(local_files=True))
+
+    for clock in ("date('now', '-1 day')", "CURRENT_DATE", "date()", "strftime('%Y-%m', 'NOW')", "julianday('now')"):
+        assert len(read(clock, LOOPBACK).require("T")) == 1
+        with pytest.raises(DataError, match="in another zone than the report's; pass the day"):
+            read(clock, IN_BERLIN)
+    for value in ("'now'", "strftime('%s', 'now')", "date('2026-01-01') /* date('now') */", "'current_date'"):
+        assert len(read(value, IN_BERLIN).require("T")) == 1
+    here = LOOPBACK._replace(now=datetime.now().astimezone())
+    assert len(read("date('now', 'localtime')", here).require("T")) == 1
+
+
 def test_sql_server_gets_an_offset_only_beside_a_datetimeoffset():
     catalog = SimpleNamespace(all=lambda: [("At", "datetimeoffset"), ("Wall", "datetime2")])
     connection = SimpleNamespace(connection=SimpleNamespace(driver_connection=None), execute=lambda *_: catalog)

@@ -1,7 +1,7 @@
 """Against a real Firebird 3."""
 
 import struct
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 
 import pytest
@@ -126,6 +126,15 @@ def test_nothing_is_written(server, command, message):
     with pytest.raises(DataError, match=message):
         query(server, command)
     assert server.execute("SELECT COUNT(*), GEN_ID(numbers, 0) FROM staff") == [(2, 0)]
+
+
+@pytest.mark.parametrize("clock", ["CURRENT_DATE", "CAST('today' AS date)", "LOCALTIMESTAMP"])
+def test_the_servers_clock_is_read_only_in_the_reports_zone(server, clock):
+    command, here = f"SELECT {clock} c FROM rdb$database", datetime.now().astimezone()
+    assert len(query(server, command, access=IN_BERLIN._replace(now=here))) == 1
+    elsewhere = IN_BERLIN._replace(now=here.astimezone(timezone(here.utcoffset() + timedelta(hours=1))))
+    with pytest.raises(DataError, match="in another zone than the report's; pass the day"):
+        query(server, command, access=elsewhere)
 
 
 def test_all_tables_are_of_one_moment(server):

@@ -15,7 +15,7 @@ from sqlalchemy.exc import OperationalError
 from inkrun.data.convert import convert_value
 from inkrun.data.sources import Access
 from inkrun.data.spelling import BadValue
-from inkrun.data.sql import uses_of
+from inkrun.data.sql import check_clock, uses_of
 from inkrun.errors import DataError
 
 Cells = Sequence[Any]
@@ -186,6 +186,8 @@ class SqliteSession(Session):
         self._driver.create_collation("moment", self._compare)
 
     def bind(self, command: str, values: Values) -> tuple[str, Values]:
+        here = self._now.astimezone().utcoffset()
+        check_clock(command, "SQLite", self._now, lambda clock: here if "'localtime'" in clock else timedelta(0))
         bound = dict(values)
         for key, value in values.items():
             if isinstance(value, date):

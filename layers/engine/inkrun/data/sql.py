@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from datetime import datetime, timedelta
 from functools import partial
 
 from inkrun.errors import DataError
@@ -42,6 +43,12 @@ _DATE_FUNCTIONS += (
     r"|to(?:date|startof|year|yyyy|month|monday|day|hour|quarter|week|iso|string)\w*|formatdatetime"  # ClickHouse
 )
 _NULL_TEST = re.compile(r"(?i)\s+is\s+(?:not\s+)?null\b")
+# These servers' clocks do not follow a session's zone. Seconds since 1970 are the same in all.
+_CLOCKS = {
+    "FirebirdDB": r"\b(?:current_(?:date|time|timestamp)|localtime(?:stamp)?)\b|'(?:now|today|yesterday|tomorrow)'",
+    "SQLite": r"\bcurrent_(?:date|time|timestamp)\b|\b(?:(?:date|time|datetime|julianday|timediff)\s*\("
+    r"""|strftime\s*\(\s*'(?!%s')[^']*'\s*,?)\s*(?:\)|['"]now['"](?:\s*,\s*'[^']*')*\s*\)?)""",
+}
 
 Spelling = Callable[[str, str], str]
 """What a driver wants in the place of a parameter: from its key among the values, and the type that it states."""
@@ -93,6 +100,17 @@ def bind_command(
         at = token.end()
     _require_reading(words, kind, allow_procedures)
     return "".join([*parts, escaped(command[at:])]).rstrip("; \t\r\n"), values
+
+
+def check_clock(command: str, kind: str, now: datetime, offset_of: Callable[[str], timedelta | None]) -> None:
+    """Refuses a query whose today is not the report's. `offset_of` gives the zone in which a clock is read."""
+    tokens = rf"(?is){_COMMENTS.get(kind, _LINE_COMMENT)}|{_BLOCK_COMMENT}|(?P<clock>{_CLOCKS[kind]})|{_OPAQUE[kind]}"
+    for token in re.finditer(tokens, command):
+        if token["clock"] and offset_of(token["clock"].lower()) != now.utcoffset():
+            raise DataError(
+                f"its SelectCommand reads {token['clock']} in another zone than the report's; "
+                "pass the day or the time as a parameter"
+            )
 
 
 def uses_of(command: str, columns: Collection[str], unclear: Collection[str] = ()) -> tuple[set[str], str]:

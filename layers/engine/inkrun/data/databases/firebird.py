@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import firebirdsql
@@ -17,6 +18,7 @@ from inkrun.data.drivers import login_for
 from inkrun.data.sessions import offset_text
 from inkrun.data.sources import Wanted
 from inkrun.data.spelling import BadValue
+from inkrun.data.sql import check_clock
 from inkrun.data.table import Table
 from inkrun.errors import DataError
 
@@ -114,8 +116,16 @@ class Firebird(Database):
             raise DataError(f"a value {_CHARSET_ADVICE}") from None
 
     def _command(self, want: Wanted) -> tuple[str, dict[str, object]]:
-        _, values = self.bound(want, lambda *_: "?")
+        command, values = self.bound(want, lambda *_: "?")
+        check_clock(command, self.kind, datetime.now(self.zone), lambda _: self._offset)
         return self.bound(want, lambda key, _: _marker(values[key]))
+
+    @cached_property
+    def _offset(self) -> timedelta:
+        """Of the server's clock, to the nearest quarter of an hour. Firebird 3 has no zone for a session."""
+        self._cursor.execute("SELECT CAST('now' AS TIMESTAMP) FROM RDB$DATABASE")
+        ((clock,),) = self._cursor.fetchall()
+        return timedelta(minutes=15 * round((clock.replace(tzinfo=UTC) - datetime.now(UTC)) / timedelta(minutes=15)))
 
     def _batches(self, sample: bool) -> Iterator[Batch]:
         while rows := self._cursor.fetchmany(SAMPLE_ROWS if sample else BATCH):
