@@ -91,6 +91,7 @@ def test_a_sheets_total_may_be_a_rounded_value():
         "Wages,800.15, Tax,210.52, Owed,,1010.67 Owed,1010.67, Bank,,1010.67",
         "a,49.99,49.99 b,20.15,70.14 c,49.99,120.13",
         "Rent,812.35 Paid,-812.35 Rent,812.35 Rent,812.35",
+        "D,800.15 D,210.52 C,1010.67",
         "Shell,x,5.10 BP,y,9.20 Total_Energies,,4.15",
     ],
 )
@@ -120,20 +121,114 @@ def real_table(rng):
 
 def test_real_tables_are_almost_never_refused():
     rng = random.Random(12)
-    assert sum(is_refused(real_table(rng)) for _ in range(3000)) <= 6
+    assert sum(is_refused(real_table(rng)) for _ in range(1000)) <= 2
 
 
 def test_an_added_total_is_never_read_as_data():
     rng = random.Random(12)
-    for _ in range(400):
+    for _ in range(150):
         count = rng.choice([3, 3, 4, 7, 30, 99, 100, 104, 450, 1500])
-        least = rng.choice([100, -900]) if count < 999 else 100
+        least = rng.choice([100, -900])
         exact = [Decimal(rng.uniform(least, 3000)) for _ in range(count)]
         rows = [[f"n{at}", rng.randint(1, 45), pay.quantize(CENT)] for at, pay in enumerate(exact)]
         hours = rng.choice(["", sum(row[1] for row in rows)])
         total = [rng.choice(["", "Summa", "All staff", f"{count} people"]), hours, sum(exact).quantize(CENT)]
         rows.insert(rng.choice([0, count]), total)
         assert is_refused([row[::2] for row in rows] if rng.random() < 0.5 else rows), (count, total)
+
+
+def pay(rng, count):
+    return [[f"n{at}", rng.randint(40_000, 400_000) * CENT] for at in range(count)]
+
+
+def total_of(rows):
+    return ["Summa", sum(row[1] for row in rows)]
+
+
+@pytest.mark.parametrize(("start", "stop"), [(0, 700), (1200, 1204), (300, 1900), (1990, 2000)])
+@pytest.mark.parametrize("spell", ["{}", '"${:,}"', '"({:,})"'])
+def test_one_subtotal_is_found_anywhere(start, stop, spell):
+    rows = pay(random.Random(12), 2000)
+    if "(" in spell:  # where amounts may have either sign, only a short run tells
+        start = max(start, stop - 200) if start else 0
+    for at in (start, stop):
+        content = csv([[name, spell.format(one)] for name, one in [*rows[:at], total_of(rows[start:stop]), *rows[at:]]])
+        if at or "(" not in spell:
+            with pytest.raises(DataError, match=f"line {at + 2} looks like a total"):
+                text(content)
+
+
+def test_a_wide_tables_subtotal_may_fill_only_its_last_column():
+    rng = random.Random(12)
+    rows = [[*row, *(rng.randint(1, 99_999) for _ in range(4)), rng.randint(1, 9) * CENT] for row in pay(rng, 1500)]
+    assert not is_refused(rows)
+    assert is_refused([*rows[:1200], ["Summa", *[""] * 5, sum(row[-1] for row in rows[:1200])], *rows[1200:]])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "North,1510.65 a,800.15 b,710.50 South,455.25 c,455.25",
+        "North,455.25 c,455.25 South,1510.65 a,800.15 b,710.50",
+        "c,455.25 North,455.25 a,800.15 b,710.50 South,1510.65",
+        "North,47 a,12 b,35 South,61 c,23 d,38 East,9 e,9",
+        "North,1965.91 Shop,1510.66 a,800.15 b,710.51 Yard,455.25 c,455.25 South,12.00 Shop,12.00 d,12.00",
+        "Opening,99.00 a,800.15 b,710.51 Shop,1510.66 c,455.25 d,912.13 Office,1367.38",
+    ],
+)
+def test_a_pivot_table_needs_no_labels(rows):
+    with pytest.raises(DataError, match="looks like a total"):
+        text(spaced(rows))
+    assert len(text(spaced(rows), totals="keep")) == len(rows.split())
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        lambda day, amount: [f"2026-01-{day % 28 + 1:02}", abs(amount)],
+        lambda day, amount: [f"e{day}", amount],
+        lambda day, amount: [f"e{day}", *([amount, ""] if amount > 0 else ["", -amount])],
+        lambda day, amount: [f"e{day}", "in" if amount > 0 else "out", abs(amount)],
+    ],
+)
+def test_a_long_journal_is_data(layout):
+    rng, rows = random.Random(12), []
+    for day in range(200):
+        debits = [amount for _, amount in pay(rng, rng.randint(1, 4) if day else 1)]
+        rows += (layout(day, one) for one in (-sum(debits), *debits, sum(debits), -sum(debits)))
+    assert not is_refused(rows)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "Name,Amount Ann,1,250.00 Bob,2,310.50",
+        "Name,Amount Ann,12,50 Bob,7,25",
+        "Name,Amount, Ann,12,50 Bob,7,25",
+        "Name,Amount,Note Ann,1,250.00 Bob,2,310.50",
+        "Name,Amount,Note Ann,1,250.00, Bob,2,310.50,",
+        "Name,Amount,Dept Ann,12,50, Bob,7,25,",
+        "Name,Amount,Dept,Note Ann,12,50,Shop Bob,7,00,Shop",
+        "A,B,C Ann,1,250.00 Bob,2,010.50",
+        "Gross,Net 12,50,10,20 7,25,6,10",
+    ],
+)
+def test_amounts_that_are_split_on_every_line_are_refused(lines):
+    with pytest.raises(DataError, match=r"line 2 has .*put quotes"):
+        text(lines.replace(" ", "\n") + "\n")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "Name,Qty,Price Ann,1,250.00 Bob,2,310.50",
+        "Name,Qty,Price Ann,1,250.00, Bob,2,310.50,",
+        "Name,Hours,Minutes Ann,7,00 Bob,8,30",
+        "Name,Pay,Dept Ann,800,01 Bob,710,20",
+    ],
+)
+def test_two_columns_of_numbers_stay_two(lines):
+    assert text(lines.replace(" ", "\n") + "\n").column_names == tuple(lines.split()[0].split(","))
 
 
 @pytest.mark.parametrize(

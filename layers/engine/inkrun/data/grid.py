@@ -3,28 +3,31 @@
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, MutableSequence, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, dropwhile, islice
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from inkrun.data.columns import Columns, Origin, check_size, share_texts
 from inkrun.data.infer import infer_type
 from inkrun.data.numbers import is_number
 from inkrun.data.options import ReadOptions
+from inkrun.data.sheet_marks import Marks
 from inkrun.data.spelling import BadValue
-from inkrun.data.split_numbers import check_split_numbers, has_split_number
+from inkrun.data.split_numbers import check_split_numbers, split_numbers_in
 from inkrun.data.total_labels import LABELS
-from inkrun.data.total_rows import Marks, check_rows, ends_in_a_total, looks_like_a_total
+from inkrun.data.total_rows import check_rows, ends_in_a_total, looks_like_a_total
 from inkrun.errors import DataError
 
 Row = tuple[int, list[Any]]
 """A row's number as an editor shows it, and its cells. An empty cell is an empty text."""
 
 SAMPLE = 50
-_BATCH = 2048
+BATCH = 128  # so few rows at once stay in the processor's cache, and never start the garbage collector
 _VALUE = re.compile(r"[-+(]?[$€£]?\d[-\d.,/:T ]*[)%]?")
 _RULE = re.compile("[-–—=]*")  # under the header: a line, or the units of columns that have none
 _UNMARKED = Marks()
+_number_of, _cells_of = itemgetter(0), itemgetter(1)
 
 
 class _ShortLine(NamedTuple):
@@ -43,14 +46,14 @@ def read_grid(
     separator: str = "",
 ) -> Columns:
     start = options.header_row or 0
-    filled: Iterator[Row] = (row for row in rows if row[0] >= start and (any(row[1]) or _filled(row[1])))
+    filled = chain.from_iterable(map(_not_empty, _batches(dropwhile(lambda row: row[0] < start, rows))))
     sample = list(islice(filled, SAMPLE))
     if not sample:
         raise DataError("there is no header row")
     if options.header_row == 0:
         header: list[Any] = [f"Field{n}" for n in range(max(len(cells) for _, cells in sample))]
     else:
-        at = 0 if options.header_row else _find_header([cells for _, cells in sample])
+        at = 0 if options.header_row else _find_header([cells for _, cells in sample], separator)
         header, sample = sample[at][1], sample[at + 1 :]
     check_size(name, len(header), 0)
     if sample and len(header) > 1 and all(type(cell) is str and _RULE.fullmatch(cell) for cell in sample[0][1]):
@@ -61,22 +64,21 @@ def read_grid(
     line_of = array("l")
     usual = min((len(cells) for _, cells in sample if len(cells) >= len(header)), default=0)
     footer: list[list[Any]] = []
-    body = _fitted(
-        _without_totals(chain(sample, filled), header, options, marks, footer), header, usual, short, line_of
-    )
-    while batch := list(islice(body, _BATCH)):
+    for some in _without_totals(chain(sample, filled), header, options, marks, footer):
+        if not (batch := _fitted(some, header, usual, short, line_of)):
+            continue
         check_size(name, len(header), len(columns[0]) + len(batch))
         for column, cells, seen in zip(columns, zip(*batch, strict=True), shared, strict=True):
             column += share_texts(cells, seen)
     if separator == ",":
-        check_split_numbers(columns, line_of)
+        check_split_numbers(header, columns, line_of, usual)
     has_lost_its_total = bool(footer or marks.certain or marks.likely)
     if options.totals == "skip" and options.footer_rows is None and not has_lost_its_total and ends_in_a_total(columns):
         footer.append([cells.pop() for cells in columns])
         line_of.pop()
         short = [line for line in short if line.row < len(line_of)]
     if options.totals != "keep":
-        check_rows(columns, line_of, options.footer_rows, footer)
+        check_rows(header, columns, line_of, options.footer_rows, footer)
     named = _named(header, columns)
     if short and options.short_lines != "empty":
         _mark_short_lines(columns, short, _width(header))
@@ -84,11 +86,20 @@ def read_grid(
     return Columns(name, named, len(columns[0]), origin._replace(currencies=shown))
 
 
+def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
+    """Most batches are in order, and that can be told with no loop in Python."""
+    return iter(lambda: [*islice(rows, BATCH)], [])
+
+
+def _not_empty(rows: list[Row]) -> list[Row]:
+    return rows if all(map(any, map(_cells_of, rows))) else [row for row in rows if _filled(row[1])]
+
+
 def _filled(cells: Sequence[Any]) -> int:
     return len(cells) - cells.count("")
 
 
-def _find_header(sample: list[list[Any]]) -> int:
+def _find_header(sample: list[list[Any]], separator: str) -> int:
     """The first row that is about as wide as the table and holds names. Titles and notes above it are narrower."""
     widths = Counter(map(_filled, sample))
     usual = max(widths, key=lambda width: (width > 1, widths[width], width))
@@ -100,7 +111,10 @@ def _find_header(sample: list[list[Any]]) -> int:
         # Names, and then values: the header is still to come.
         header_follows = only_names[at + 1 : at + 3] == [True, False] and _filled(sample[at + 1]) >= usual
         if _filled(cells) >= usual or not (is_label or header_follows):
-            return at
+            # Numbers that are split at their commas may make each line much wider than its header.
+            above = _filled(sample[at - 1]) if separator == "," and at and only_names[at - 1] else 0
+            is_split = 1 < above == len(sample[at - 1]) < len(cells) <= above + 2 * split_numbers_in(cells)
+            return at - is_split
     return wide[0]
 
 
@@ -110,17 +124,19 @@ def _is_name(cell: object) -> bool:
 
 def _without_totals(
     rows: Iterator[Row], header: list[Any], options: ReadOptions, marks: Marks, footer: list[list[Any]]
-) -> Iterator[Row]:
-    """The last rows that it leaves out go to `footer`."""
+) -> Iterator[list[Row]]:
+    """In batches. The last rows that it leaves out go to `footer`."""
     left_out = {"keep": frozenset[int](), "skip": marks.certain | marks.likely}.get(options.totals, marks.certain)
     doubtful = frozenset[int]() if options.totals else marks.likely
-    held = list(islice(rows, options.footer_rows or 1))
-    for row in rows:
-        held.append(row)
-        if (number := (first := held.pop(0))[0]) in doubtful:
-            raise looks_like_a_total(number, is_last=False)
-        if number not in left_out:
-            yield first
+    held: list[Row] = []
+    last = options.footer_rows or 1
+    for batch in _batches(rows):
+        held += batch
+        ready = held[:-last]
+        del held[:-last]
+        if doubtful and (found := doubtful.intersection(map(_number_of, ready))):
+            raise looks_like_a_total(min(found), is_last=False)
+        yield [row for row in ready if row[0] not in left_out] if left_out else ready
     if options.footer_rows is None and held:
         number, cells = held[0]
         if number in left_out:
@@ -136,7 +152,7 @@ def _without_totals(
     if options.footer_rows:
         footer += (cells for _, cells in held)
     else:
-        yield from held
+        yield held
 
 
 def _width(cells: Sequence[Any]) -> int:
@@ -145,16 +161,21 @@ def _width(cells: Sequence[Any]) -> int:
 
 
 def _fitted(
-    rows: Iterator[Row], header: list[Any], usual: int, short: list[_ShortLine], line_of: MutableSequence[int]
-) -> Iterator[list[Any]]:
+    rows: list[Row], header: list[Any], usual: int, short: list[_ShortLine], line_of: "array[int]"
+) -> list[list[Any]]:
     """Each row as wide as the header. Its number goes to `line_of`, and to `short` if it lacked a named column.
 
     `usual` is how many values lines have, since some programs end each with a separator.
     """
     width, named_width = len(header), _width(header)
+    lines = [*map(_cells_of, rows)]
+    if {*map(len, lines)} == {width} and header not in lines:
+        line_of.fromlist([*map(_number_of, rows)])
+        return lines
+    lines = []
     for number, cells in rows:
         if len(cells) != width:
-            if _filled(cells[width:]) or (len(cells) > max(width, usual) and has_split_number(cells)):
+            if _filled(cells[width:]) or (len(cells) > max(width, usual) and split_numbers_in(cells)):
                 raise DataError(
                     f"line {number} has {len(cells)} values, but the header has {width}; put quotes around a value "
                     "that holds the separator, or set the data option separator or header-row"
@@ -164,7 +185,8 @@ def _fitted(
             cells = cells[:width] + [""] * (width - len(cells))
         if cells != header or width == 1:  # joined files repeat their header
             line_of.append(number)
-            yield cells
+            lines.append(cells)
+    return lines
 
 
 def _mark_short_lines(columns: list[list[Any]], lines: list[_ShortLine], width: int) -> None:

@@ -6,14 +6,14 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.util import find_spec, module_from_spec
-from itertools import islice
+from itertools import accumulate, chain, islice
 from typing import TYPE_CHECKING, Any, Final
 
 from inkrun import limits
 from inkrun.data.columns import Origin
 from inkrun.data.dataset import DataSet
 from inkrun.data.decoding import decode
-from inkrun.data.grid import SAMPLE, Row, read_grid
+from inkrun.data.grid import BATCH, SAMPLE, Row, read_grid
 from inkrun.data.options import ReadOptions
 from inkrun.data.table import Table
 from inkrun.errors import DataError
@@ -48,7 +48,7 @@ def read_csv(content: bytes, name: str, options: ReadOptions) -> DataSet:
     separator = separator or _separator(text[:_SAMPLE_CHARACTERS], options.header_row or 0, options.quotes == "literal")
     origin = Origin(True, options.decimal_mark, options.date_order, point_is_usual=separator == ",")
     is_literal = options.quotes == "literal" or (not options.quotes and separator == "\t" and _has_literal_quotes(text))
-    rows = _rows(text, separator, is_literal)
+    rows = chain.from_iterable(_rows(text, separator, is_literal))
     return DataSet([Table(read_grid(name, rows, origin, options, separator=separator))])
 
 
@@ -79,29 +79,39 @@ def _has_literal_quotes(text: str) -> bool:
     return False
 
 
-def _rows(text: str, separator: str, is_literal: bool) -> Iterator[Row]:
+def _rows(text: str, separator: str, is_literal: bool) -> Iterator[Iterable[Row]]:
+    """In batches."""
     spaces, ends = ([mark for mark in marks if mark in text] for marks in (" \u00a0", f'{separator}\r\n"'))
     padded = any(space + end in text for space in spaces for end in ends) or text[-1:] == " "
     has_formulas = '="' in text
     reader = _reader(_lines(text), separator, is_literal)
     line = 1
     widths: deque[int] = deque(maxlen=SAMPLE)
-    try:
-        for cells in reader:
-            if padded:
-                cells = [cell.rstrip(" \u00a0") for cell in cells]
-            if has_formulas:  # ="01234" is how exporters make Excel keep a leading zero
-                cells = [cell[2:-1] if re.fullmatch('="[^"]*"', cell) else cell for cell in cells]
-            yield line, cells
-            line = reader.line_num + 1
-            widths.append(len(cells))
-    except csv.Error:
-        raise DataError(
-            f'line {line} has a quote that is not closed, or text after one; write a quote as "", '
-            "or set the data option quotes=literal if the file never quotes its values"
-        ) from None
+    while True:
+        rows: list[list[str]] = []
+        try:
+            rows.extend(islice(reader, BATCH))
+        except csv.Error:
+            raise DataError(
+                f"line {_first_lines(rows, line)[-1]} has a quote that is not closed, or text after one; "
+                'write a quote as "", or set the data option quotes=literal if the file never quotes its values'
+            ) from None
+        if not rows:
+            break
+        if padded:
+            rows = [[cell.rstrip(" \u00a0") for cell in cells] for cells in rows]
+        if has_formulas:  # ="01234" is how exporters make Excel keep a leading zero
+            rows = [[cell[2:-1] if re.fullmatch('="[^"]*"', cell) else cell for cell in cells] for cells in rows]
+        start, line = line, reader.line_num + 1
+        yield zip(range(start, line) if line - start == len(rows) else _first_lines(rows, start), rows, strict=False)
+        widths.extend(map(len, rows[-SAMPLE:]))
     if len(widths) > 1 and not text.endswith(("\n", "\r")) and 1 < widths.pop() < min(widths):
         raise DataError(f"line {line - 1} has too few values and no line end, so the file may be cut off; complete it")
+
+
+def _first_lines(rows: list[list[str]], start: int) -> list[int]:
+    """Of each row and of the next, where quoted values hold line ends."""
+    return [*accumulate((1 + "".join(cells).count("\n") for cells in rows), initial=start)]
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -124,10 +134,11 @@ def _separator(sample: str, header_row: int, is_literal: bool) -> str:
         first = next(cells for cells in rows if len(cells) >= width)
         # In a single column of amounts, 12,50 is no header.
         has_header = header_row > 0 or first is rows[0] or not any(cell.strip("-").isdigit() for cell in first)
-        return (count, first is rows[0]) if has_header else (0, False)
+        # But under Name,Amount it is a line with one value too many.
+        return (count, first is rows[0]) if has_header else (0, len(rows[rows.index(first) - 1]) > 1)
 
     scores = {separator: agreement(separator, is_literal) for separator in _SEPARATORS}
     if (between_tabs := agreement("\t", is_literal=True))[1]:
         scores["\t"] = max(scores["\t"], between_tabs)
     best = max(scores, key=scores.__getitem__)
-    return best if scores[best][0] else ";" if "," in sample else ","
+    return best if any(scores[best]) else ";" if "," in sample else ","

@@ -21,9 +21,9 @@ from inkrun.data.dataset import DataSet
 from inkrun.data.grid import read_grid
 from inkrun.data.names import find_name, suggestion
 from inkrun.data.options import ReadOptions
+from inkrun.data.sheet_marks import Marks, sheet_marks
 from inkrun.data.spelling import BadValue
 from inkrun.data.table import Table
-from inkrun.data.total_rows import Marks, sheet_marks
 from inkrun.errors import DataError, LimitError
 
 MAX_SHEET_CELLS = 30_000_000  # calamine holds the whole rectangle, empty cells too

@@ -1,156 +1,108 @@
 """Rows that add up other rows. Read as data, they would double a sum or be paid as one more person."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import accumulate, islice, pairwise
-from typing import Any, NamedTuple
+from itertools import chain, islice, pairwise
+from typing import Any
 
 from inkrun.data import total_labels as labels
-from inkrun.data.sums import COMMON, NO_SUM, TINY, chance, chance_of_row, is_figure, last_place, numbers
+from inkrun.data.subtotals import LAST_ROWS, amounts_in
+from inkrun.data.sums import (
+    COMMON,
+    NO_CHANCE,
+    NO_SUM,
+    TINY,
+    UNLIKELY,
+    chance,
+    chance_of_row,
+    ends_in_its_sum,
+    floats,
+    is_figure,
+    last_place,
+    numbers,
+)
 from inkrun.data.total_labels import LABELS
 from inkrun.errors import DataError
 
-_SUM = re.compile(
-    rb'<c r="([A-Z]+)(\d+)"[^>]*><f[^>]*>[=+]?(?:ROUND\()?(SUBTOTAL\(\d+,|(?:_xlfn\.)?AGGREGATE\(\d+,\d+,|'
-    rb"(?:SUM|AVERAGE|COUNTA?|MEDIAN|MIN|MAX)\() ?"
-    rb"\$?\1\$?(\d+)(?:[:,] ?\$?\1\$?(\d+))+\)(?:,\d\))?</f>"
-)
 _ROWS_SEARCHED = 1000
-_LAST_ROWS = 5
 _LABEL_COLUMNS = 4
 _LABELS_TRIED = 20
-_PIVOT_ROWS = 10_000
-_ROWS_ADDED = 100
-_STANDS_OUT = Decimal("1.1")
-_UNLIKELY = 1 / 300
-_NO_CHANCE = 1 / 10_000
-_OUTLINED = re.compile(rb'<row (?=[^>]*\boutlineLevel="([1-9])")[^>]*?\br="(\d+)"')
-
-
-class Marks(NamedTuple):
-    """The numbers of the rows that a sheet marks as totals."""
-
-    certain: frozenset[int] = frozenset()
-    likely: frozenset[int] = frozenset()
-    """A plain sum may also be a line that the report should print, as in a balance sheet."""
-
-
-def sheet_marks(markup: bytes, rows: Sequence[Sequence[Any]], tables: Iterable[Mapping[str, str]]) -> Marks:
-    """From the attributes of the sheet's Excel tables, its formulas over their own column, and its outline."""
-    certain = {
-        int(re.sub(r".*\D", "", table.get("ref", "")) or 0) for table in tables if table.get("totalsRowCount") == "1"
-    }
-    likely = set(_outline_totals(markup, rows))
-    by_formula: dict[tuple[bytes, bytes], list[int]] = {}
-    for cell in _SUM.finditer(markup) if b"<f" in markup else ():
-        number, first, last = map(int, cell.group(2, 4, 5))
-        if not min(first, last) <= number <= max(first, last):
-            by_formula.setdefault((cell[1], cell[3]), []).append(number)
-    for (_, function), found in by_formula.items():
-        marked = set(found)
-        # Such a formula in row after row numbers the rows, or keeps a running count.
-        if not any(marked.issuperset(range(number, number + 4)) for number in marked):
-            (certain if function.endswith(b",") else likely).update(marked)
-    return Marks(frozenset(certain), frozenset(likely - certain))
-
-
-def _outline_totals(markup: bytes, rows: Sequence[Sequence[Any]]) -> Iterator[int]:
-    """The rows that head or foot a group, and hold its sum as a value."""
-    levels = {int(row[2]): int(row[1]) for row in _OUTLINED.finditer(markup)} if b"outlineLevel=" in markup else {}
-    step = 1 if re.search(rb'summaryBelow="(?:0|false)"', markup[:4096]) else -1
-    for number in {grouped - step for grouped in levels}:
-        level, group, at = levels.get(number, 0), [], number + step
-        while levels.get(at, 0) > level and 0 < at <= len(rows):
-            group += [rows[at - 1]] if levels[at] == level + 1 else []
-            at += step
-        if 0 < number <= len(rows) and any(map(_ends_in_its_sum, zip(*group, rows[number - 1], strict=True))):
-            yield number
 
 
 def check_rows(
-    columns: list[list[Any]], line_of: Sequence[int], footer_rows: int | None, left_out: Sequence[Sequence[Any]]
+    header: Sequence[Any],
+    columns: list[list[Any]],
+    line_of: Sequence[int],
+    footer_rows: int | None,
+    left_out: Sequence[Sequence[Any]],
 ) -> None:
     """Where nothing marks a total, its label, its sum or the cells that it leaves empty give it away.
 
     `left_out` has the last rows that an option has taken off.
     """
     last = len(line_of) - 1
-    for cells in columns[:2]:
-        if not LABELS.isdisjoint(cells):
-            for row, cell in enumerate(cells[:last]):
-                if cell in LABELS and (_has_gap(columns, row) or cell.lower().startswith(("sub", "zwi", "sous"))):
-                    raise looks_like_a_total(line_of[row], is_last=False)
-    for row in _labelled_totals(columns, last):
-        if row < last or footer_rows != 0:
-            raise _refusal(columns, line_of, row, footer_rows)
-    for row in _named_subtotals(columns, last):
-        if row < last or footer_rows != 0:
-            raise looks_like_a_total(line_of[row], is_last=False)
-    for rows in dict.fromkeys(map(_first_gaps, columns)):
-        if rows and any(_sums_each_group(cells, rows) for cells in columns):
-            raise looks_like_a_total(line_of[rows[0]], is_last=False)
-    if last < _PIVOT_ROWS and any(_is_counted_again(columns, total) for total in left_out):
+
+    def refuse(rows: Iterable[int]) -> None:
+        for row in rows:
+            if row < last or footer_rows != 0:
+                is_last = row == last and not footer_rows
+                raise looks_like_a_total(line_of[row], is_last=is_last, is_sure=is_last and ends_in_a_total(columns))
+
+    refuse(chain(_plain_labels(columns, last), _labelled_totals(columns, last)))
+    refuse(chain(_named_subtotals(columns, last), _totals_with_gaps(columns)))
+    if any(_is_counted_again(columns, total) for total in left_out):
         raise DataError(
             "the rows add up to a multiple of the total under them, so some are subtotals, as in a pivot table; "
             "remove such lines, or set the data option totals=keep"
         )
-    for row in range(max(last - _LAST_ROWS, 0) + 1, last + 1) if footer_rows != 0 else ():
+    for row in range(max(last - LAST_ROWS, 0) + 1, last + 1) if footer_rows != 0 else ():
         if _is_statistic(columns, row):
             raise looks_like_a_total(line_of[row], is_last=True, rows=last - row + 1 + (footer_rows or 0))
-    for row in sorted(_may_be_sums(columns, last)):
-        if (row < last or footer_rows != 0) and _is_a_sum(columns, row):
-            raise _refusal(columns, line_of, row, footer_rows)
+    refuse(_unlabelled_totals(header, columns))
 
 
 def ends_in_a_total(columns: list[list[Any]]) -> bool:
     """So surely that totals=skip may leave the row out."""
     if len(columns[0]) < 3:
         return False
-    return chance_of_row(columns) <= (1 if _is_labelled(columns, -1) and _gaps(columns) else _NO_CHANCE)
+    return chance_of_row(columns) <= (1 if _is_labelled(columns, -1) and _gaps(columns) else NO_CHANCE)
 
 
-def _refusal(columns: list[list[Any]], line_of: Sequence[int], row: int, footer_rows: int | None) -> DataError:
-    is_last = row == len(line_of) - 1 and not footer_rows
-    return looks_like_a_total(line_of[row], is_last=is_last, is_sure=is_last and ends_in_a_total(columns))
+def _plain_labels(columns: list[list[Any]], last: int) -> Iterator[int]:
+    """Above the last row: Subtotal, and Total beside an empty cell."""
+    for cells in columns[:2]:
+        if not LABELS.isdisjoint(cells):
+            for row, cell in enumerate(cells[:last]):
+                if cell in LABELS and (_has_gap(columns, row) or cell.lower().startswith(("sub", "zwi", "sous"))):
+                    yield row
 
 
-def _may_be_sums(columns: list[list[Any]], last: int) -> set[int]:
-    """The rows that are worth adding up for. Of a long table, only the start and the end are read as numbers."""
-    if last < 2:
-        return set()
-    ends = [0, *range(max(last - _LAST_ROWS, 1) + 1, last + 1)]
-    found = {row for row in ends if _has_gap(columns, row)}
-    for cells in columns:
-        if not any(map(is_figure, {cells[1], cells[0], cells[last - 1], cells[last]})):
-            continue
-        column = numbers(cells[:_ROWS_ADDED])
-        if len(column) <= last:
-            if last < _ROWS_SEARCHED and min(column) < 0:  # its sum may be of any size
-                column += numbers(cells[_ROWS_ADDED:])
-            else:
-                tail = numbers(cells[-2 * _LAST_ROWS :])
-                usual = max(map(abs, column[1:] + tail[:_LAST_ROWS])) * _STANDS_OUT
-                at_ends = zip(ends, column[:1] + tail[_LAST_ROWS:], strict=True)
-                found.update(row for row, number in at_ends if abs(number) > usual)
-        # The first subtotal holds the sum of all rows above it, just as a last total does.
-        above = [*accumulate(column)]
-        for row, number in enumerate(column[2:], 2):
-            if number and (miss := abs(above[row - 1] - number)) <= row and miss * 20 <= abs(number):
-                found.add(row)
-        if len(column) > last and column[0] and abs(above[-1] - 2 * column[0]) <= len(column):
-            found.add(0)
-    return found
+def _totals_with_gaps(columns: list[list[Any]]) -> Iterator[int]:
+    """The first of several rows that leave the same column empty, and each hold the sum of their group."""
+    for rows in dict.fromkeys(map(_first_gaps, columns)):
+        if rows and any(_sums_each_group(cells, rows) for cells in columns):
+            yield rows[0]
+
+
+def _unlabelled_totals(header: Sequence[Any], columns: list[list[Any]]) -> Iterator[int]:
+    sums_of_all, subtotals = set[int](), set[int]()
+    for amounts in amounts_in(header, columns):
+        sums_of_all.update(amounts.sums_of_all())
+        if (row := amounts.subtotal(columns)) is not None:
+            subtotals.add(row)
+    yield from (row for row in sorted(sums_of_all) if _is_a_sum(columns, row))
+    yield from sorted(subtotals)
 
 
 def _is_a_sum(columns: list[list[Any]], row: int) -> bool:
     """Whatever its label. The more a row looks like the others, the less likely its sum must be."""
     block = [cells[: row + 1] if row else cells[::-1] for cells in columns]
-    if row < len(columns[0]) - 1 and row:
+    gaps = _gaps(block)
+    if 0 < row < len(columns[0]) - 1:
         # Each of many rows has its chance.
-        return chance_of_row(block) <= (_UNLIKELY if _gaps(block) else _NO_CHANCE) * 2 / row
+        return chance_of_row(block) <= (UNLIKELY if gaps else NO_CHANCE) * 2 / row
     # Beside a label, a single empty cell is too common to tell by.
-    return chance_of_row(block) <= (1 if row and _is_bare(_gaps(block)) else COMMON if _gaps(block) else _UNLIKELY)
+    return chance_of_row(block) <= (1 if row and _is_bare(gaps) else COMMON if gaps else UNLIKELY)
 
 
 def _gaps(block: list[list[Any]]) -> list[int]:
@@ -208,15 +160,15 @@ def _is_counted_again(columns: list[list[Any]], total: Sequence[Any]) -> bool:
         return False
     times = set[int]()
     for cells, cell in zip(columns, total, strict=False):
-        *terms, whole = _numbers([*cells, cell]) or [Decimal(0)]
+        *terms, whole = floats([*cells, cell]) if is_figure(cell) else [0]
         # Under the label Total may also stand an average.
         if whole and len(terms) > 2:
-            times.update(n for n in range(1, min(len(terms), 5)) if abs(_sum(terms) / whole - n) < TINY)
+            times.update(n for n in range(1, min(len(terms), 5)) if abs(sum(terms) / whole - n) < float(TINY))
     return bool(times) and 1 not in times
 
 
 def _searched(last: int) -> tuple[int, ...]:
-    return (*range(min(last + 1, _ROWS_SEARCHED)), *range(max(last - _LAST_ROWS, _ROWS_SEARCHED), last + 1))
+    return (*range(min(last + 1, _ROWS_SEARCHED)), *range(max(last - LAST_ROWS, _ROWS_SEARCHED), last + 1))
 
 
 def _is_labelled(columns: list[list[Any]], row: int) -> bool:
@@ -272,7 +224,7 @@ def _first_gaps(cells: list[Any]) -> tuple[int, ...]:
 
 def _sums_each_group(cells: list[Any], totals: Sequence[int]) -> bool:
     groups = [cells[before + 1 : row + 1] for before, row in pairwise((-1, *totals))]
-    return any(map(_ends_in_its_sum, groups)) and all(_ends_in_its_sum(group, terms_needed=1) for group in groups)
+    return any(map(ends_in_its_sum, groups)) and all(ends_in_its_sum(group, terms_needed=1) for group in groups)
 
 
 def _sum(terms: Sequence[Decimal]) -> Decimal:
@@ -281,18 +233,10 @@ def _sum(terms: Sequence[Decimal]) -> Decimal:
 
 def _ends_in(statistic: labels.Statistic, cells: Sequence[Any]) -> bool:
     """To as many decimals as it is written with."""
-    *terms, result = _numbers([cell for cell in cells[:-1] if cell != ""] + [cells[-1]]) or [Decimal(0)]
+    *terms, result = numbers([cell for cell in cells if cell != ""]) if is_figure(cells[-1]) else [Decimal(0)]
     if statistic is labels.count and result == len(cells) - 1 > 0:
         return True
     if not (terms and result):
         return False
     is_rounded_sum = statistic is _sum and chance([*terms, result]) != NO_SUM
     return is_rounded_sum or abs(statistic(terms) - result) < max(last_place(result), TINY)
-
-
-def _ends_in_its_sum(cells: Sequence[Any], terms_needed: int = 2) -> bool:
-    return is_figure(cells[-1]) and chance(numbers(cells), terms_needed) != NO_SUM
-
-
-def _numbers(cells: Sequence[Any]) -> list[Decimal]:
-    return numbers(cells) if is_figure(cells[-1]) else []
