@@ -257,10 +257,10 @@ def test_a_filter_that_spells_a_relation_follows_it():
         roles.append(element("Relation", Name=key, **ends))
     ends = {"ParentDataSource": "People", "ChildDataSource": "Notes", "ParentColumns": "Id", "ChildColumns": "Person"}
     author = band("Data", "[People.Name]", DataSource="People", Filter="[People.Id] == [Notes.By]")
-    layout = page(band("Data", author, DataSource="Notes"))
+    layout = page(band("Data", author, DataSource="Notes", Filter="[Notes.Person] == [People.Id]"))
     template = open_template(report(layout, dictionary=[*roles, element("Relation", Name="For", **ends)]), "t.frx")
-    data = DataSet.from_json({**STAFF, "Notes": [{"Person": 1, "By": 2}]})
-    assert documents(template, data, "People") == ["Bob", "Bob"]
+    data = DataSet.from_json({**STAFF, "Notes": [{"Person": 1, "By": 2}, {"Person": 2, "By": 1}]})
+    assert documents(template, data, "People") == ["Bob", "Ann"]
 
 
 def test_a_row_that_is_reached_brings_its_nested_rows():

@@ -246,14 +246,17 @@ def test_a_jinja_total_of_what_the_document_lists_prints(printed, source, expect
     assert printed(source, "a1") == expected
 
 
-def frx(text, at="DataFinished", *, group="", inner="", footer="[Area]", script=""):
+def frx(text, at="DataFinished", *, group="", inner="", footer="[Area]", script="", summary=""):
     def box(name, words, more=""):
         return f'<TextObject Name="{name}" Width="600" Height="20" Text="{words}" {more}/>'
 
     meters = f"""<DataBand Name="M" Height="20" DataSource="Meters">{box("Z", inner, 'ProcessAt="DataFinished"')}
         <DataFooterBand Name="MF" Height="1"/></DataBand>"""
+    event = 'BeforePrintEvent="OnRow"' * ("OnRow" in script)
     meters *= bool(script) or "Use]" in text + inner + footer  # a master's text would wait only for its own details
-    tenants = f'<DataBand Name="T" Height="20" DataSource="Tenants">{box("X", text, f"ProcessAt={at!r}")}{meters}'
+    tenants = (
+        f'<DataBand Name="T" Height="20" DataSource="Tenants" {event}>{box("X", text, f"ProcessAt={at!r}")}{meters}'
+    )
     bands = (
         f"""<GroupHeaderBand Name="G" Height="1" Condition="{group}">{tenants}</DataBand>
         <GroupFooterBand Name="F" Height="20">{box("Y", footer)}</GroupFooterBand></GroupHeaderBand>"""
@@ -266,7 +269,8 @@ def frx(text, at="DataFinished", *, group="", inner="", footer="[Area]", script=
         <Column Name="Cost" DataType="System.Decimal"/></TableDataSource>
       <TableDataSource Name="Tenants" Enabled="true"><Column Name="Id" DataType="System.String"/>
         <Column Name="Building" DataType="System.String"/><Column Name="Area" DataType="System.Decimal"/>
-        <Column Name="All" DataType="System.Decimal" Calculated="true" Expression="[Area] + 0"/></TableDataSource>
+        <Column Name="All" DataType="System.Decimal" Calculated="true" Expression="[Area] + 0"/>
+        <Column Name="Rank" DataType="System.Int32" Calculated="true" Expression="[Row#]"/></TableDataSource>
       <TableDataSource Name="Meters" Enabled="true"><Column Name="Tenant" DataType="System.String"/>
         <Column Name="Use" DataType="System.Decimal"/></TableDataSource>
       <Relation Name="R" ParentDataSource="Buildings" ChildDataSource="Tenants" ParentColumns="Code"
@@ -277,12 +281,18 @@ def frx(text, at="DataFinished", *, group="", inner="", footer="[Area]", script=
       <Total Name="OwnUse" Expression="[Meters.Use]" Evaluator="M" PrintOn="MF"/>
       <Total Name="HouseUse" Expression="[Meters.Use]" Evaluator="M" PrintOn="F"/>
       <Total Name="AllUse" Expression="[Meters.Use]" Evaluator="M"/>
-    </Dictionary><ReportPage Name="P">{bands}</ReportPage></Report>""".encode()
+    </Dictionary><ReportPage Name="P">{bands}{summary}</ReportPage></Report>""".encode()
 
 
 SHARE = "[[Buildings.Cost] * [Tenants.Area] / [Area]]"
 SCRIPT = """namespace FastReport { public class ReportScript {
   decimal Part() { decimal all = (decimal)Report.GetTotalValue("Area"); return 80 / all; } } }"""
+
+
+def on_row(code):
+    return f"""namespace FastReport {{ public class ReportScript {{ decimal kept;
+      void OnRow(object sender, EventArgs e) {{ decimal area = (decimal)Report.GetColumnValue("Tenants.Area"); {code} }}
+    }} }}"""
 
 
 @pytest.mark.parametrize(
@@ -295,6 +305,10 @@ SCRIPT = """namespace FastReport { public class ReportScript {
         (frx("", footer="[200 / ToDecimal([Tenants.All])]"), "2 5", "5"),
         (frx("", footer="[8 / [HouseUse]]"), "1 4", "4"),
         (frx("", footer="[Part()]", script=SCRIPT), "0.8 2", "2"),
+        (frx("", footer="[IIf([Area] > 50, 8, 10)]"), "8 10", "10"),
+        (frx("[[Tenants.Area] * [Tenants.Rank]]", "Default", footer=""), "25 150 40", "40"),
+        (frx("", footer="[1400 / kept]", script=on_row("kept += area;")), "14 10", "35"),
+        (frx("[kept]", "Default", footer="", script=on_row("kept = area * Engine.RowNo;")), "25 150 40", "40"),
     ],
 )
 def test_an_frx_total_that_needs_the_others_fails_unless_there_are_none(printed, template, whole, alone):
@@ -309,6 +323,9 @@ def test_an_frx_total_that_needs_the_others_fails_unless_there_are_none(printed,
     [
         (frx("[Row#] [[Row#] + &quot;.&quot; + [Tenants.Id]] [[Row#] * 10]", "Default"), "1 1.a1 10 25"),
         (frx("[Tenants.Id]", footer="[[Area] / 5]"), "a1 5"),
+        (frx("[Tenants.Rank]", "Default", footer="[IIf([Area] > 0, [Area], 7)]"), "1 25"),
+        (frx("", footer="[kept / 5]", script=on_row("kept += area;")), "5"),
+        (frx("[kept]", "Default", footer="", script=on_row("if (Engine.RowNo % 2 == 1) kept = area * 2;")), "50"),
         (frx("[OwnUse]", inner="[[Meters.Use] / [OwnUse]]"), "4 0.25 0.75 25"),
         (frx("", inner="[[Meters.Use] / [AllUse]]"), "0.25 0.75 25"),
         (frx("", group="[Tenants.Id]", footer="[8 / [HouseUse]]"), "2"),
@@ -316,6 +333,21 @@ def test_an_frx_total_that_needs_the_others_fails_unless_there_are_none(printed,
 )
 def test_an_frx_total_of_what_the_document_lists_prints(printed, template, expected):
     assert printed(template, "a1", "t.frx") == expected
+
+
+def test_a_matrix_of_percentages_needs_all_its_rows(printed):
+    row = f'<TableRow Height="20">{"<TableCell/>" * 2}</TableRow>'
+    template = frx(
+        "",
+        footer="",
+        summary=f"""<ReportSummaryBand Name="S" Height="60">
+      <MatrixObject Name="Shares" DataSource="Tenants"><MatrixRows><Header Expression="[Tenants.Id]" Totals="false"/>
+      </MatrixRows><MatrixCells><Cell Expression="[Tenants.Area]" Percent="GrandTotal"/></MatrixCells>
+      {'<TableColumn Width="200"/>' * 2}{row * 2}</MatrixObject></ReportSummaryBand>""",
+    )
+    assert printed(template, name="t.frx").startswith("a1 0.178")
+    with pytest.raises(inkrun.Error, match=f"Shares: a matrix's percentages {LACKS}"):
+        printed(template, "a1", "t.frx")
 
 
 @pytest.mark.parametrize("at", ["Report", "ReportPage", "Page", "Column", "Data", "Group"])

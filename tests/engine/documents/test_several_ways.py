@@ -6,8 +6,8 @@ from inkrun.burst import Burst
 from inkrun.data import DataSet
 from inkrun.documents import open_template
 from inkrun.environment import Environment
-from inkrun.errors import DataError
-from tests.support.languages import exported, words
+from inkrun.errors import DataError, TemplateError
+from tests.support.languages import Listing, exported, frx, output_of, words
 
 RELATIONS = [
     ("Owners.Id", "Pets.Owner"),
@@ -36,6 +36,14 @@ def in_jinja(text):
     return open_template((tags + text).encode(), "t.txt")
 
 
+def in_frx(*listings):
+    columns = {table.name: dict.fromkeys(table.column_names, "") for table in clinic(1).tables}
+    return frx(columns, listings, RELATIONS)
+
+
+LINES = Listing("Lines", "[Lines.Amount]", "")
+
+
 def by_owner(template, data):
     return Burst(template, data, {}, Environment(), "Owners")
 
@@ -48,7 +56,9 @@ ALONE = [
 ]
 
 
-@pytest.mark.parametrize("template", [*map(in_jinja, ALONE)])
+@pytest.mark.parametrize(
+    "template", [*map(in_jinja, ALONE), in_frx(LINES), in_frx(Listing("Owners", "", "", (LINES,)))]
+)
 def test_a_table_on_its_own_fails_the_documents_in_which_the_ways_differ(template):
     assert words(exported(by_owner(template, clinic(2)).document(1))) == "900"
     burst = by_owner(template, clinic(1))
@@ -65,10 +75,26 @@ CHOSEN = [
 ]
 
 
-@pytest.mark.parametrize("template", [*map(in_jinja, CHOSEN)])
+@pytest.mark.parametrize("template", [*map(in_jinja, CHOSEN), in_frx(Listing("Bills", "", "", (LINES,)))])
 def test_a_template_may_choose_the_way(template):
     burst = by_owner(template, clinic(1))
     assert [words(exported(burst.document(row))) for row in range(3)] == ["40 900", "", "5"]
+
+
+def test_a_master_lists_its_grandchildren_only_while_the_ways_agree():
+    template = in_frx(Listing("Owners", "[Owners.Name]", "", (LINES,)))
+    assert words(output_of(template, clinic(2), {}, Environment())) == "Ann 40 Bob 900 Cy 5"
+    with pytest.raises(DataError, match=UNCLEAR):
+        output_of(template, clinic(1), {}, Environment())
+
+
+@pytest.mark.parametrize("between", ["", "[Pets.Id] [Bills.Id]"])
+def test_a_line_must_say_which_way_leads_up_to_its_owner(between):
+    with pytest.raises(TemplateError, match=r"several relations lead there; name one, as in \[Lines\.") as refusal:
+        output_of(in_frx(Listing("Lines", f"[Owners.Name] {between}", "")), clinic(1), {}, Environment())
+    paths = str(refusal.value).partition("as in ")[2]
+    named = output_of(in_frx(Listing("Lines", paths, "")), clinic(1), {}, Environment())
+    assert words(named) == "Ann or Ann Bob or Ann Cy or Cy"
 
 
 def test_a_placeholder_must_choose_the_way_too():

@@ -103,9 +103,11 @@ def test_other_spellings_that_fastreport_reads_are_read():
     assert list(map(bool, one.item.border)) == [True, True, False, False]
 
 
-def test_a_band_whose_source_does_not_exist_fails():
-    with pytest.raises(TemplateError, match="data source Goods, which neither the template nor the data has; supply"):
-        prepare(with_band(DataSource="Goods"))
+def test_a_band_whose_misnamed_source_would_lose_rows_fails():
+    template = with_band("[Items.Name]", DataSource="Goods", dictionary=[source("Items", Name="String")])
+
+    with pytest.raises(TemplateError, match='set DataSource="Items" on that band'):
+        prepare(template, {"Items": [{"Name": "a"}, {"Name": "b"}]})
 
 
 @pytest.mark.parametrize(

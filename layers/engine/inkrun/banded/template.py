@@ -15,7 +15,7 @@ from inkrun.csharp.context import LOADING
 from inkrun.data import DataSet, Relation
 from inkrun.data.parameters import Parameter, Parameters
 from inkrun.environment import Environment, Script, no_files
-from inkrun.errors import TemplateError, did_you_mean
+from inkrun.errors import TemplateError
 from inkrun.frx.inheritance import with_base
 from inkrun.frx.reader import read
 from inkrun.graphics import styles
@@ -189,26 +189,28 @@ class FrxBinding:
 
     def _check_data(self) -> list[str]:
         """Whatever the data lacks is an error before the first page, even if only a later one would read it."""
-        tables, warnings = self._tables, []
+        tables, warnings, unbound = self._tables, [], []
         for reading in self._plan.readings:
             if reading.doubt and not reading.column.source.declared and not self._plan.dictionary.sources[0].declared:
                 tables.table(reading.column.source)
             tables[reading]
         warnings += tables.nulls_notes(self._plan.readings)
         for source in self._plan.used_sources:
-            if not (source.declared or source.is_read or tables.has(source)):
-                known = did_you_mean(source.name, [one.name for one in self._plan.dictionary.sources if one.declared])
-                raise TemplateError(
-                    f"a band names data source {source.name}, which neither the template nor the data has"
-                    + (known or "; supply that table, or correct or remove the band's DataSource")
-                )
-            tables.table(source)
+            if source.declared or source.is_read:
+                tables.table(source)
+            elif not tables.has(source):
+                unbound.append(source.name)
         tables.check(self._plan.dictionary.links)
-        for total in self._plan.whole_totals if tables.recipients else ():
-            total.check(tables)
+        tables.check_ways(self._plan.alone)
+        for whole in self._plan.whole_lists() if tables.recipients else ():
+            whole.check(tables)
         warnings += tables.orphans_notes(self._plan.following.listed_under)
         warnings += tables.check_lookups(self._plan.readings, self._plan.following.routes_to)
-        return warnings + self._plan.following.check(tables)
+        warnings += self._plan.following.check(tables, unbound)
+        return [
+            *(f"a band names data source {name}, which is not declared; it prints once" for name in unbound),
+            *warnings,
+        ]
 
     def _check_parameters(self) -> list[str]:
         plan = self._plan

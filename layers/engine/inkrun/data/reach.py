@@ -140,6 +140,8 @@ class Need(StrEnum):
     TOTAL = "a total or count"
     DIVISOR = "a total or count that divides something"
     DECISION = "a total or count that decides something"
+    IN_ROW = "a total that is printed with the recipient's row"
+    SHARES = "a matrix's percentages"
     PICK = "a test or choice among a parent's rows"
     PEERS = "a comparison of a row with the others"
     POSITION = "a row's position, which decides a figure,"

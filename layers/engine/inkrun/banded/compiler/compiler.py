@@ -9,17 +9,18 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, TypeVar
 
 from inkrun import graphics
 from inkrun.banded.compiler import dialogs
-from inkrun.banded.compiler.divisors import divisors
+from inkrun.banded.compiler.flow import Flow
 from inkrun.banded.compiler.last_page import LastPage
 from inkrun.banded.compiler.misread_totals import MisreadTotals
 from inkrun.banded.compiler.scope import Scope
 from inkrun.banded.compiler.total_scopes import TotalScopes
+from inkrun.banded.compiler.whole_lists import needed_whole
 from inkrun.banded.layout.bands import (
     Ancestry,
     Band,
@@ -160,7 +161,6 @@ class Compiler:
         last_page = LastPage(root)
         # DoublePass is mostly set for the page count alone, and a macro gives that in one pass.
         counts_first = self._counts_pages or last_page.is_asked_for or (root.flag("DoublePass") and bool(self.script))
-        dividing = divisors(scope.code, script_text, self.dictionary) if scope.totals else ()
         return Plan(
             context=self.context,
             cache=self.cache,
@@ -189,7 +189,10 @@ class Compiler:
             named=_frozen(self.named),
             totals=tuple(scope.totals),
             totals_of=_frozen(totals_of),
-            whole_totals=(*total_scopes.needed_whole(scope.totals, dividing), *total_scopes.ranked()),
+            whole_lists=cache(
+                partial(needed_whole, total_scopes, scope.totals, Flow(scope.code, script_text, self.dictionary))
+            ),
+            alone=tuple(one for one in self.dictionary.sources if one in tying.alone or following.is_unrelated(one)),
             added_up=self._added_up(total_scopes),
             dictionary=self.dictionary,
             parameters=tuple(self.dictionary.parameters.values()),

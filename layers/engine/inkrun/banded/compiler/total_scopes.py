@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
-from inkrun.banded.compiler.divisors import position_decides
-from inkrun.banded.layout.apportioning import WholeList, WholeTotal
-from inkrun.banded.layout.bands import Band, DataBand
-from inkrun.banded.layout.text import TextDesign
+from inkrun.banded.layout.bands import Band
 from inkrun.banded.layout.totals import Total
 
 _LOOPS = ("DataBand", "GroupHeaderBand")
@@ -15,7 +12,7 @@ _LOOPS = ("DataBand", "GroupHeaderBand")
 
 class TotalScopes:
     def __init__(self, bands: Sequence[Band], *, follows_template: bool) -> None:
-        self._bands = bands
+        self.bands = bands
         self.follows_template = follows_template
         """Or else a script decides what follows what."""
         self._named = {band.name: band for band in reversed(bands) if band.name}
@@ -57,25 +54,6 @@ class TotalScopes:
         if main.kind == "DataHeaderBand":
             return main.ancestry.parent in feeder.loops
         return main is not feeder.main and main in feeder.loops
-
-    def needed_whole(self, totals: Iterable[Total], divisors: Collection[str]) -> Iterator[WholeTotal]:
-        """Those that divide something, and those that a text in a list waits for."""
-        uses: list[tuple[Total, Band | None]] = [(one, None) for one in totals if one.node.name.casefold() in divisors]
-        for band in self._bands:
-            for text in band.walk() if band.loops else ():
-                if isinstance(text, TextDesign) and text.process_at != "Default":
-                    expressions = (*text.expressions, *(test for test, _ in text.highlights))
-                    uses += ((total, band) for one in expressions for total in one.totals)
-        for total, reader in dict.fromkeys(uses):
-            if feeder := self.feeder(total.of_total or total):
-                yield WholeTotal(total, feeder, reader)
-
-    def ranked(self) -> Iterator[WholeList]:
-        for band in self._bands:
-            if isinstance(main := band.main, DataBand):
-                texts = (text for text in band.walk() if isinstance(text, TextDesign))
-                if any(position_decides(one.text) for text in texts for one in text.expressions):
-                    yield WholeList(main)
 
 
 def _prints_inside(host: Band) -> bool:

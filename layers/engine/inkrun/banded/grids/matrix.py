@@ -14,6 +14,7 @@ from inkrun.banded.grids.grid import BLANK, GridCell, check_size
 from inkrun.banded.grids.pivot import Dimension, Heading, Measure, Pivot
 from inkrun.banded.grids.printing import OWN_TEXT, print_cell, print_track
 from inkrun.banded.grids.table import Result, TableDesign, TablePart, spans_of
+from inkrun.data.reach import Need
 from inkrun.errors import TemplateError
 from inkrun.formats.collation import collation
 
@@ -183,6 +184,9 @@ class MatrixPart(TablePart):
         cursor = run.cursor(source) if source else None
         saved = (cursor.order, cursor.position, run.rows[source.index]) if cursor and source else None
         key = run.band and run.band.origin, source
+        if source and any(measure.percent != "None" for measure in state.pivot.measures):
+            link = descent.routes[0][-1].link if (descent := run.descent(key)) else None
+            run.tables.check_all_rows(f"{design.label}: {Need.SHARES}", source, link, None)
         with run.listing(key, source):
             if not design.footer_of:
                 state.pivot.clear()

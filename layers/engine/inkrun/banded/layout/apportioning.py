@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 class WholeTotal(NamedTuple):
     total: Total
     feeder: Band
+    need: Need
     reader: Band | None
-    """The band in which a text waits for it. None if it divides something, wherever that is."""
+    """The band in which a text waits for it."""
 
     def check(self, tables: Tables) -> None:
         scope, lists = self.total.loops or (), _lists(self.feeder)
@@ -24,8 +25,7 @@ class WholeTotal(NamedTuple):
             return
         if not scope and lists and lists[0].source and tables.is_below_recipient(lists[0].source):
             return  # the grand total of the recipient's own rows
-        use = "is printed with the recipient's row" if self.reader else "divides something"
-        what = f"total {self.total.node.name}, which {use},"
+        what = f"{self.total.node.name}: {self.need}"
         group = scope[0].condition if scope and isinstance(scope[0], GroupBand) else None
         for band in lists:
             if band.source and band not in scope:
@@ -33,15 +33,16 @@ class WholeTotal(NamedTuple):
 
 
 class WholeList(NamedTuple):
-    """A band whose Row# decides a figure."""
+    """A band whose Row# decides a figure, or whose script adds its rows up."""
 
     band: DataBand
+    need: Need
 
     def check(self, tables: Tables) -> None:
         if source := self.band.source:
             loops = self.band.loops
             group = loops[1].condition if loops[1:] and isinstance(loops[1], GroupBand) else None
-            tables.check_all_rows(Need.POSITION, source, self.band.relation, group.column if group else None)
+            tables.check_all_rows(self.need, source, self.band.relation, group.column if group else None)
 
 
 def _lists(band: Band) -> list[DataBand]:

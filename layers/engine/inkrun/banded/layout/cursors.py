@@ -21,7 +21,7 @@ NO_ROW = -1
 
 
 class Descent(NamedTuple):
-    route: Route
+    routes: Sequence[Route]
     rows: Sequence[int] | None
     """Those that it starts from, if not the current one."""
 
@@ -63,12 +63,9 @@ class Cursor:
                 families = [(row, run.tables.children(relation, row)) for row in rows]
                 self.order = [child for _, children in families for child in children]
             elif descent and run.tables.has(source):
-                top = descent.route[0].origin
+                top = descent.routes[0][0].origin
                 rows = master.order if all_master_rows and master and master.source is top else [run.rows[top.index]]
-                rows = rows if descent.rows is None else descent.rows
-                for step in descent.route:
-                    rows = run.tables.descend(step.link, rows, warn)
-                self.order = sorted(set(rows))
+                self.order = run.tables.below(rows if descent.rows is None else descent.rows, descent.routes, warn)
             elif filter and filter.equality and not source.parent:
                 self._narrow(*filter.equality)
             for control in run.plan.control_filters.get(source, ()):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -56,7 +56,10 @@ class Plan(NamedTuple):
     totals: tuple[Total, ...]
     totals_of: Mapping[str, Sequence[Total]]
     """By the name of a band that feeds or prints them."""
-    whole_totals: tuple[WholeTotal | WholeList, ...]
+    whole_lists: Callable[[], Sequence[WholeTotal | WholeList]]
+    """Only a burst asks for them."""
+    alone: tuple[Source, ...]
+    """Those whose rows are taken as they come, with no relation or filter to choose them."""
     added_up: frozenset[Source]
     """Those whose rows enter a sum, an average, a count, a matrix or a chart."""
 

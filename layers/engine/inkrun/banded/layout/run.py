@@ -460,9 +460,9 @@ class Run:
 
     def descent(self, key: object) -> Descent | None:
         ties = self.plan.ties.get(key)
-        if not (ties and ties.descent):
+        if not (ties and ties.descents):
             return None
-        return Descent(ties.descent, self.counters[ties.group].members if ties.group else None)
+        return Descent(ties.descents, self.counters[ties.group].members if ties.group else None)
 
     def on_row(self, source: Source, row: int, read: Callable[[], T]) -> T:
         """Reads with a source on another row. Its cursor and its nested sources stay where they are."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from inkrun import graphics
@@ -20,12 +21,12 @@ if TYPE_CHECKING:
 class Ties(NamedTuple):
     lookups: tuple[Step, ...] = ()
     """Taken whenever the list goes to a row."""
-    descent: Route = ()
-    """From a master down to the list, which has only the rows at its end."""
+    descents: tuple[Route, ...] = ()
+    """The shortest ways from a master down to the list, which has only the rows at their end."""
     is_inside_itself: bool = False
     """A band around it lists the same table, and needs its row back."""
     group: GroupBand | None = None
-    """The descent starts from all the rows of this group, in whose header or footer the list stands."""
+    """They start from all the rows of this group, in whose header or footer the list stands."""
 
 
 class _Place(NamedTuple):
@@ -43,6 +44,8 @@ class Tying:
     def __init__(self, dictionary: Dictionary, following: Following, totals: Sequence[Total]) -> None:
         self._dictionary, self._following, self._totals = dictionary, following, totals
         self.ties: dict[object, Ties] = {}
+        self.alone: set[Source] = set()
+        """Those that are listed with no master's row or filter to choose their rows."""
 
     def add_page(self, page: ReportPage) -> None:
         walked = frozenset(source for band in page.bands for source in band.sources_walked)
@@ -86,7 +89,7 @@ class Tying:
             parents = self._lookups(data.node, _Place(own), of_page, walked, only_parents=True)
             taken = {step.target for step in ties.lookups}
             ties = ties._replace(lookups=(*ties.lookups, *(step for step in parents if step.target not in taken)))
-            self._keep(data, ties._replace(descent=()) if data.relation else ties)
+            self._keep(data, ties._replace(descents=()) if data.relation else ties)
         inside = place._replace(masters=(*place.masters, *own))
         for one in rows:
             self._add_inside(one, inside)
@@ -123,7 +126,7 @@ class Tying:
     def _keep(self, key: object, ties: Ties) -> None:
         if any(ties):
             self.ties[key] = ties
-        for step in (*ties.lookups, *ties.descent):  # also the tables that are only passed through
+        for step in chain(ties.lookups, *ties.descents):  # also the tables that are only passed through
             step.origin.use()
 
     def _ties(
@@ -138,19 +141,20 @@ class Tying:
         compared = filter.sources - {source} if filter else frozenset()
         closed = {*below, *(compared & place.around)}
         lookups = self._lookups(node, place._replace(masters=(*place.masters, source)), reads, closed)
-        descent: Route = ()
+        ways: list[Route] = []
         group = None
         # A filter that reads a master's row says itself which rows are the master's.
         if source not in place.masters and compared.isdisjoint(place.masters):
             down = steps_down(self._dictionary.links)
             ways = _nearest(place.masters[::-1], source, down)
-            descent = ways[0] if len(ways) == 1 else ()
             grouped = place.group.data.source if place.group and place.group.data else None
             if grouped and grouped not in (*compared, *place.masters) and source not in place.around:
                 below_group = shortest(grouped, source, down, place.masters)
-                if len(below_group) == 1 and (not ways or any(step.origin is grouped for step in descent)):
-                    descent, group = below_group[0], place.group
-        return Ties(lookups, descent, source in place.masters or source in place.around, group)
+                if below_group and (not ways or any(step.origin is grouped for step in chain(*ways))):
+                    ways, group = below_group, place.group
+            if not (ways or compared or node.text("Relation") or source in place.around):
+                self.alone.add(source)
+        return Ties(lookups, tuple(ways), source in place.masters or source in place.around, group)
 
     def _lookups(
         self,

@@ -23,7 +23,9 @@ class Following:
         self.is_on = "getdatasource" not in script.casefold()
         self._listed = listed
         self._lookups: dict[Reading, list[Route]] = {}
-        self._unclear: list[Reading] = []
+        self._unclear: list[tuple[Reading, Sequence[Route]]] = []
+        self._rivals: dict[Source, Sequence[Route]] = {}
+        """Equally short ways to a table."""
         self._readings: dict[Source, list[Reading]] = {}
         for reading in readings if self.is_on else ():
             if reading.source not in listed and not reading.source.parent:
@@ -66,7 +68,6 @@ class Following:
     ) -> None:
         """Of nested bands the outermost comes first: an employee's own department, and not that of her timesheets."""
         claims: dict[Source, list[Source]] = {target: [] for target in targets}
-        unclear = set()
         found: list[Route] = []
         queue: list[tuple[Source, Route]] = [(start, ()) for start in starts]
         for start, route in queue:
@@ -74,16 +75,16 @@ class Following:
             origin = route[-1].target if route else start
             ways = [Step(origin, link.parent, link) for link in links if link.child is origin]
             ways += [Step(origin, link.child, link) for link in links if link.parent is origin]
-            for step in ways:
-                if step.target in claims and family.isdisjoint(other.name for other in claims[step.target]):
+            for step in (step for step in ways if step.target in claims):
+                way = (*route, step)
+                if family.isdisjoint(other.name for other in claims[step.target]):
                     claims[step.target].append(start)
-                    if sum(way.target is step.target for way in ways) > 1:
-                        unclear.add(step.target)
-                    else:
-                        found.append((*route, step))
-                        queue.append((start, found[-1]))
+                    found.append(way)
+                    queue.append((start, way))
+                elif rival := next((one for one in found if _are_as_short(one, way)), None):
+                    self._rivals.setdefault(step.target, (rival, way))
         for route in found:
-            if unclear.isdisjoint(step.target for step in route):
+            if self._rivals.keys().isdisjoint(step.target for step in route):
                 self.routes.setdefault(route[-1].target, []).append(route)
 
     def _pass_through(self, starts: list[Source], links: list[Link], nestings: Sequence[Sequence[str]]) -> None:
@@ -93,12 +94,18 @@ class Following:
             claimed: set[str] = set()
             for start in starts:
                 ways = [] if start.name in claimed else shortest(start, target, up, starts)
+                if len(ways) > 1:
+                    self._rivals.setdefault(target, ways)
                 if ways:
                     claimed.update(*(nesting for nesting in nestings if start.name in nesting))
                 if len(ways) == 1:
                     for length, step in enumerate(ways[0], 1):
                         known = self.routes.setdefault(step.target, [])
                         known += {ways[0][:length]}.difference(known)
+
+    def is_unrelated(self, source: Source) -> bool:
+        """Whether it is read, though neither a band nor a relation picks its row."""
+        return source in self._readings and source not in self.routes
 
     def is_astray(self, source: Source, masters: Collection[Source]) -> bool:
         """Whether other bands move it, and these masters do not."""
@@ -109,7 +116,7 @@ class Following:
         """While compiling: a band reads these of a table that is astray."""
         for reading in readings:
             if len(ways) > 1:
-                self._unclear.append(reading)
+                self._unclear.append((reading, ways))
             elif ways[0] not in self._lookups.setdefault(reading, []):
                 self._lookups[reading].append(ways[0])
 
@@ -120,8 +127,8 @@ class Following:
         routes = (route for source in sources for route in self.routes.get(source, ()))
         return frozenset(sources) | {step.origin for route in routes for step in route}
 
-    def check(self, tables: Tables) -> list[str]:
-        """Raises if only the first of several different rows would print.
+    def check(self, tables: Tables, unbound: Sequence[str]) -> list[str]:
+        """Raises if only the first of several different rows would print. `unbound` names what the data lacks.
 
         Where only their pictures differ, as when one serves as an ornament, it gives a warning.
         """
@@ -133,20 +140,19 @@ class Following:
                     continue
                 rest = f"only the first of the {len(rows)} rows of {source.name}"
                 cause = f"{lost[0].label or 'an expression'}: no band lists {source.name}"
-                if all(one.column.data_type == "System.Byte[]" for one in lost):
+                if unbound:
+                    cause = f"a band names data source {unbound[0]}, which does not exist"
+                elif all(one.column.data_type == "System.Byte[]" for one in lost):
                     warnings.append(f"{cause}, so {rest} gives its picture")
                     break
+                elif source in self._rivals:
+                    raise _which_way(lost[0], self._rivals[source])
                 cure = f'set DataSource="{source.node.name}" on that band'
-                if sum(link.parent is source for link in self._links) > 1:
-                    cure += ", or name the relation, as in [Child.Relation.Column]"
                 raise TemplateError(f"{cause}, so {rest} would print; {cure}")
-        for one in self._unclear:
+        for one, ways in self._unclear:
             rows = range(len(tables.table(one.source)))
             if any(tables[one][row] != tables[one][0] for row in rows):
-                raise TemplateError(
-                    f"{one.source.name}.{one.column.name} is read outside a list of {one.source.name}, and several "
-                    "relations lead there; name one, as in [Child.Relation.Column]"
-                )
+                raise _which_way(one, ways)
         for label, reading, step in self._titled:
             parents = {step.row(tables, row) for row in range(len(tables.table(step.origin)))} - {-1}
             if len({tables[reading][row] for row in parents}) > 1:
@@ -164,6 +170,23 @@ class Following:
         for step in steps:
             if source is step.link.child:
                 yield from (tables.children(step.link, row) for row in range(len(tables.table(step.origin))))
+
+
+def _are_as_short(one: Route, other: Route) -> bool:
+    return (one[0].origin, one[-1].target, len(one)) == (other[0].origin, other[-1].target, len(other))
+
+
+def _which_way(reading: Reading, ways: Sequence[Route]) -> TemplateError:
+    def path(route: Route) -> str:
+        relations = (step.link.node.name or step.target.name for step in route)
+        return f"[{'.'.join([route[0].origin.name, *relations, reading.column.name])}]"
+
+    name, up = reading.source.name, [way for way in ways if all(step.target is step.link.parent for step in way)]
+    cure = f"name one, as in {' or '.join(map(path, up[:2]))}" if up else f"list {name} in a band with a Relation"
+    return TemplateError(
+        f"{reading.label or 'an expression'}: {name}.{reading.column.name} is read outside a list of {name}, "
+        f"and several relations lead there; {cure}"
+    )
 
 
 def _listed_under(dictionary: Dictionary, nestings: Iterable[Sequence[str]]) -> list[Link]:

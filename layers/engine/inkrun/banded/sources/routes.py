@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from inkrun.banded.sources.tables import Tables
     from inkrun.frx.node import Node
 
+_MOST_ROUTES = 32  # their number can grow with each table
+
 
 class Step(NamedTuple):
     """Whenever `origin` goes to a row, `target` goes to the related one."""
@@ -48,7 +50,7 @@ def steps_down(links: Iterable[Link]) -> list[Step]:
 
 
 def shortest(start: Source, target: Source, steps: Collection[Step], closed: Collection[Source] = ()) -> list[Route]:
-    """None, the one, or two if the way is unclear. They pass through no source that is `closed`."""
+    """None, the one, or several if the way is unclear. They pass through no source that is `closed`."""
     seen = {start, *closed}
     reached: dict[Source, list[Route]] = {start: [()]}
     while reached and target not in reached:
@@ -56,7 +58,7 @@ def shortest(start: Source, target: Source, steps: Collection[Step], closed: Col
         for step in steps:
             if step.origin in before and step.target not in seen:
                 routes = reached.setdefault(step.target, [])
-                routes += [(*route, step) for route in before[step.origin]][: 2 - len(routes)]
+                routes += [(*route, step) for route in before[step.origin]][: _MOST_ROUTES - len(routes)]
         seen.update(reached)
     return reached.get(target, [])
 

@@ -17,7 +17,7 @@ from inkrun.data.convert import nulls_note, type_name
 from inkrun.data.joins import Join, Key, blank_note, check_link, key_pairs, no_value
 from inkrun.data.keys import KeyColumn
 from inkrun.data.names import suggestion
-from inkrun.data.reach import ByRow, Cut, OnDemand, Part, Related, Share, part_of
+from inkrun.data.reach import ByRow, Cut, OnDemand, Part, Related, Share, part_of, unclear_way
 from inkrun.data.sameness import Sameness
 from inkrun.errors import DataError, TemplateError
 from inkrun.template import connection_advice
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _NOT_WHOLE = ("System.DateTime", "System.Decimal", "System.Double", "System.Boolean", "System.Int64")
 _ZEROS = {int: "0", float: "0", Decimal: "0", timedelta: "0", datetime: "1/1/0001"}
+_CHOOSE_A_WAY = "list them inside a band of their parent, or choose them with a Filter that compares the keys"
 _ACCIDENTS = 0.1  # of a table's rows may repeat a key that is meant to be unique
 
 T = TypeVar("T")
@@ -296,7 +297,25 @@ class Tables(dict[Reading, Any]):
             self._many_to_many[link] = count - len(keys) > max(1, count * _ACCIDENTS)
         return self._many_to_many[link]
 
-    def descend(self, link: Link, parent_rows: Iterable[int], warn: Warn | None) -> list[int]:
+    def below(self, rows: Sequence[int], routes: Iterable[Route], warn: Warn | None) -> list[int]:
+        """The rows at the end of some ways down, which must agree."""
+        found: dict[frozenset[int], Route] = {}
+        for route in routes:
+            reached = rows
+            for step in route:
+                reached = self._descend(step.link, reached, warn)
+            found.setdefault(frozenset(reached), route)
+        if len(found) > 1:
+            raise unclear_way([[as_link(step.link) for step in route] for route in found.values()], _CHOOSE_A_WAY)
+        return sorted(*found)
+
+    def check_ways(self, sources: Iterable[Source]) -> None:
+        """Of those that no master or filter chooses rows for."""
+        if isinstance(share := self._data, Share) and share.division.unclear:
+            for source in filter(self.has, sources):
+                share.check_way_to(self.table(source), _CHOOSE_A_WAY)
+
+    def _descend(self, link: Link, parent_rows: Iterable[int], warn: Warn | None) -> list[int]:
         """The children of these rows, each once, for a band that lists them."""
         families = {found[0]: (row, found) for row in parent_rows if (found := self.children(link, row))}
         for row, children in families.values():

@@ -1,0 +1,133 @@
+"""What a template's code divides by and decides on, and the figures that it takes from a row's position."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from inkrun.banded.sources.dictionary import Dictionary
+from inkrun.frx.node import Node
+
+_TOKEN = re.compile(
+    r"""//.*|(?s:/\*.*?(?:\*/|$))|'\\?.'|"(?:\\.|[^"\\])*"|\[[^\[\]"]*\]|\w+|[/<>=!]=|=>|[-+*/%(),;?:<>=&|{}]"""
+)
+_ASSIGNMENT = re.compile(r"\b(\w+)(?:\[[^;=]{0,200}?\]|\.Add(?=\())?\s*(?:[-+*]?=(?![=>])|(?<=\.Add))([^;]*)")
+_GROWN = re.compile(r"\b(\w+)(?:\[[^;=]{0,200}?\])?\s*(?:\+=|\+\+|\.Add\(|=\s*\1\s*\+)")
+_METHOD = re.compile(r"\bvoid\s+(\w+)\s*\(")
+_ROW_NUMBER = re.compile(r'\w+\.(?:Abs|Current)?RowNo\b|GetVariableValue\s*\(\s*"(?:Abs)?Row#"\s*\)')
+_COLUMN = re.compile(r'GetColumnValue\w*\s*\(\s*"([^"]*)"\s*\)')
+_BRACKETED = re.compile(r'\[([^\[\]"]*)\]')
+_COMPARISONS = {"<", ">", "<=", ">=", "==", "!="}
+_ARITHMETIC = {"*", "/", "-"}
+
+
+class Flow:
+    """Names are casefolded. A value is followed through calculated columns, parameters and a script's variables."""
+
+    def __init__(self, expressions: Iterable[str], script: str, dictionary: Dictionary) -> None:
+        self._code, self._script, self._dictionary = [*expressions, script], script, dictionary
+
+    @cached_property
+    def divisors(self) -> set[str]:
+        return self._made_of(name for code in self._code if "/" in code for name, divides in _names(code) if divides)
+
+    @cached_property
+    def compared(self) -> set[str]:
+        return self._made_of(name for code in self._code for name in _compared(code))
+
+    def _made_of(self, names: Iterable[str]) -> set[str]:
+        assigned: dict[str, list[str]] = {}
+        for variable, code in _ASSIGNMENT.findall(self._script):
+            assigned.setdefault(variable.casefold(), []).append(code)
+        waiting, found = [*names], set[str]()
+        for name in waiting:
+            if name not in found:
+                found.add(name)
+                own = self._expression_of(name)
+                waiting += (inner for code in (own, *assigned.get(name, ())) for inner, _ in _names(code))
+                waiting += [own.strip().casefold()] * bool(own)  # a lone name needs no brackets
+        return found
+
+    def _expression_of(self, name: str) -> str:
+        route, parameter = self._dictionary.route(name), self._dictionary.parameters.get(name)
+        return route[0].expression if route else parameter.expression if parameter else ""
+
+    def position_decides(self, code: str) -> bool:
+        """Whether Row# enters a calculation with a column, or chooses between numbers."""
+        inner = {
+            name: own
+            for name in self._made_of(_BRACKETED.findall(code.casefold()))
+            if (own := self._expression_of(name))
+        }
+        written_out = _BRACKETED.sub(lambda name: f"({inner.get(name[1].casefold(), name[0])})", code)
+        return any(map(_position_decides, (written_out, *inner.values())))
+
+    def handlers(self, nodes: Iterable[Node]) -> str:
+        """The code of their events."""
+        events = (value for node in nodes for key, value in node.attributes.items() if key.endswith("Event"))
+        return "\n".join(self._methods.get(name, "") for name in events) if self._script else ""
+
+    @cached_property
+    def _methods(self) -> dict[str, str]:
+        _, *parts = _METHOD.split(self._script)
+        return dict(zip(parts[::2], parts[1::2], strict=True))
+
+    def keeps_a_divisor(self, handlers: str) -> bool:
+        """Whether they add to a variable that divides something."""
+        return any(name.casefold() in self.divisors for name in _GROWN.findall(handlers))
+
+
+def script_uses_position(handlers: str) -> bool:
+    """Whether they calculate with a column, and read the row's number for more than stripes."""
+    tokens = _TOKEN.findall(_COLUMN.sub(r"[\1]", _ROW_NUMBER.sub("[row#]", handlers)))
+    return "[row#]" in tokens and "%" not in tokens and _has_column(tokens) and not _ARITHMETIC.isdisjoint(tokens)
+
+
+def _position_decides(code: str) -> bool:
+    """With text in it, `+` only joins."""
+    tokens = _TOKEN.findall(code.casefold())
+    if {"[row#]", "[absrow#]"}.isdisjoint(tokens):
+        return False
+    if any(token[0] in "\"'" for token in tokens):
+        return _has_column(tokens) and not _ARITHMETIC.isdisjoint(tokens)
+    return _has_column(tokens) or ("%" not in tokens and not {"iif", "?", "choose", "switch"}.isdisjoint(tokens))
+
+
+def _has_column(tokens: Iterable[str]) -> bool:
+    return any(token[0] == "[" and "." in token for token in tokens)
+
+
+def _is_name(token: str) -> bool:
+    """A word, or a name in brackets or quotes."""
+    return token[0] in '["_' or token[0].isalnum()
+
+
+def _names(code: str) -> Iterator[tuple[str, bool]]:
+    """Each with whether it is part of a divisor."""
+    after_slash = [False]  # for each open parenthesis
+    for token in _TOKEN.findall(code):
+        if token == "(":
+            after_slash.append(False)
+        elif token == ")":
+            after_slash = after_slash[:-1] or [False]
+        elif _is_name(token):
+            yield token.strip('[]" ').casefold(), any(after_slash)
+        elif len(token) == 1 or token == "/=" or token in _COMPARISONS:
+            after_slash[-1] = token[0] == "/"
+
+
+def _compared(code: str) -> Iterator[str]:
+    """The names in comparisons, apart from those with 0, which only ask whether there is anything."""
+    clause: list[str] = []
+    right: list[str] | None = None  # what has followed the comparison's sign
+    for token in (*_TOKEN.findall(code), ";"):
+        is_closed = token == ")" and right is not None and right.count("(") == right.count(")")
+        if is_closed or token in ",;?:&|{}":
+            if right not in (None, ["0"]):
+                yield from (name.strip('[]" ').casefold() for name in filter(_is_name, [*clause, *(right or ())]))
+            clause, right = [], None
+        elif right is not None:
+            right.append(token)
+        elif token in _COMPARISONS:
+            right = []
+        else:
+            clause.append(token)

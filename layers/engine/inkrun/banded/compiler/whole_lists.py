@@ -1,0 +1,52 @@
+"""Finds what a template needs all of a list's rows for, so that a burst can fail where it has left some out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from inkrun.banded.compiler.flow import script_uses_position
+from inkrun.banded.layout.apportioning import WholeList, WholeTotal
+from inkrun.banded.layout.bands import Band, DataBand
+from inkrun.banded.layout.text import TextDesign
+from inkrun.data.reach import Need
+
+if TYPE_CHECKING:
+    from inkrun.banded.compiler.flow import Flow
+    from inkrun.banded.compiler.total_scopes import TotalScopes
+    from inkrun.banded.layout.totals import Total
+
+
+def needed_whole(scopes: TotalScopes, totals: Sequence[Total], flow: Flow) -> list[WholeTotal | WholeList]:
+    uses = dict.fromkeys(_uses(scopes.bands, totals, flow))
+    fed = [
+        WholeTotal(total, feeder, need, reader)
+        for total, need, reader in uses
+        if (feeder := scopes.feeder(total.of_total or total))
+    ]
+    return [*fed, *_lists(scopes.bands, flow)]
+
+
+def _uses(bands: Sequence[Band], totals: Sequence[Total], flow: Flow) -> Iterator[tuple[Total, Need, Band | None]]:
+    for total in totals:
+        if (name := total.node.name.casefold()) in flow.divisors:
+            yield total, Need.DIVISOR, None
+        elif total.loops and name in flow.compared:
+            yield total, Need.DECISION, None
+    for band in bands:
+        for text in band.walk() if band.loops else ():
+            if isinstance(text, TextDesign) and text.process_at != "Default":
+                expressions = (*text.expressions, *(test for test, _ in text.highlights))
+                yield from ((total, Need.IN_ROW, band) for one in expressions for total in one.totals)
+
+
+def _lists(bands: Sequence[Band], flow: Flow) -> Iterator[WholeList]:
+    for band in bands:
+        if isinstance(main := band.main, DataBand):
+            designs = list(band.walk())
+            handlers = flow.handlers(one.node for one in (band, *designs))
+            shown = (one.text for text in designs if isinstance(text, TextDesign) for one in text.expressions)
+            if any(map(flow.position_decides, shown)) or script_uses_position(handlers):
+                yield WholeList(main, Need.POSITION)
+            elif flow.keeps_a_divisor(handlers):
+                yield WholeList(main, Need.DIVISOR)
