@@ -367,3 +367,58 @@ def test_jinja_refuses_a_shared_key_in_a_loop_that_compares_keys():
     assert printed(in_jinja(loops), shop("1,Ann\n2,Bob\n", "1,0010\n2,0010\n")) == "Ann Bob"
     with pytest.raises(DataError, match="rows 1 and 2 of Buyers have the same Id"):
         printed(in_jinja(loops), shop("1,Ann\n1,Bob\n", "1,0010\n"))
+
+
+# Clock changes
+
+
+def shifts(*rows):
+    return read_data("\n".join(["Start,End", *rows]).encode(), "T.csv")
+
+
+def of_shifts(language, frx, jinja, sort=""):
+    return language({"T": {"Start": "DateTime", "End": "DateTime"}}, [Listing("T", frx, jinja, sort=sort)])
+
+
+@pytest.mark.parametrize(
+    ("row", "hours"),
+    [
+        ("2026-03-28T22:00+01:00,2026-03-29T06:00+02:00", "7"),
+        ("2026-10-24T20:00Z,2026-10-25T05:00Z", "9"),
+        ("2026-10-25T00:30Z,2026-10-25T01:30Z", "1"),
+        ("2026-03-28T22:00,2026-03-29T06:00", "8"),
+        ("2026-03-29T00:00+01:00,2026-03-30T00:00+02:00", "24"),
+    ],
+)
+@pytest.mark.parametrize(
+    "span", ["([T.End] - [T.Start])", "[T.End].Subtract([T.Start])", "DateDiff([T.End], [T.Start])"]
+)
+def test_the_time_between_dates_with_offsets_is_what_really_passed(language, span, row, hours):
+    template = of_shifts(language, f"[{span}.TotalHours]", "{{ ((T.End - T.Start).total_seconds() / 3600)|int }}")
+    assert printed(template, shifts(row)) == hours
+
+
+@pytest.mark.parametrize(
+    "later", ["[T.Start].AddHours(7)", "AddHours([T.Start], 7)", "([T.Start] + TimeSpan.FromHours(7))"]
+)
+def test_hours_are_added_across_a_clock_change_and_days_by_the_calendar(language, later):
+    template = of_shifts(
+        language,
+        f"[{later}.Hour] [[T.Start].AddDays(1).Hour]",
+        '{{ (T.Start + "7:00").hour }} {{ (T.Start|add_days(1)).hour }}',
+    )
+    assert printed(template, shifts("2026-03-28T22:00+01:00,2026-03-29")) == "6 22"
+
+
+def test_times_in_the_hour_that_comes_twice_keep_their_order(language):
+    template = of_shifts(
+        language, "[[T.Start].Minute] [[T.Start] < [T.End]]", "{{ T.Start.minute }} {{ T.Start < T.End }}", "Start"
+    )
+    data = shifts("2026-10-25T01:10Z,2026-10-25T00:55Z", "2026-10-25T00:50Z,2026-10-25T01:05Z")
+    assert printed(template, data) == "50 True 10 False"
+
+
+def test_an_empty_cell_among_undeclared_amounts_is_null(language):
+    listing = Listing("T", '[IsNull("T.Pay")]', "{{ T.Pay is none }}")
+    data = read_data(b"Id,Pay\n1,(5.00)\n2,\n3,+3.00\n", "T.csv")
+    assert printed(language({"T": {"Pay": ""}}, [listing]), data) == "False True False"

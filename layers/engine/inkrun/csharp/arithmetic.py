@@ -17,6 +17,7 @@ from inkrun.csharp.faults import Thrown
 from inkrun.csharp.fragments import UtcTime
 from inkrun.csharp.members import Instance, call_member, type_of
 from inkrun.csharp.totals import quotient
+from inkrun.formats import instants
 from inkrun.formats.collation import collation
 from inkrun.formats.general import to_text
 
@@ -112,6 +113,8 @@ def calculate(context: Context, sign: str, left: Any, right: Any) -> Any:
     if left is None or right is None:
         return None
     function = _ARITHMETIC[sign]
+    if instants.is_calculation(sign, left, right):
+        return instants.calculate(sign, left, right, context.now.tzinfo)
     if isinstance(left, datetime | timedelta | Event) or isinstance(right, timedelta):
         if isinstance(left, str | list | bytes):
             raise Thrown("InvalidCastException", f"{sign} cannot combine a {type_of(left).name} and a TimeSpan")

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -161,7 +162,7 @@ class Operators:
         if number and sign in "+-*/%":
             return self._overflowed(Fragment(self._arithmetic(sign, left, right, number), number))
         if result := _TIME.get((left.type, sign, right.type)):
-            return Fragment(ast.BinOp(left.node, _PLAIN[sign], right.node), result)
+            return Fragment(self.call(arithmetic.calculate, self.context, sign, left, right), result)
         if not number and _SIMPLE.issuperset((left.type, right.type)) and "TimeSpan" not in (left.type, right.type):
             raise _mismatch(sign, left, right)
         result = "Variant" if "Variant" in (left.type, right.type) else "object"
@@ -196,6 +197,9 @@ class Operators:
     def _comparison(self, sign: str, left: Fragment, right: Fragment, are_numbers: bool) -> ast.expr:
         is_equality = sign in ("==", "!=")
         alike = left.type == right.type and left.type in (_SIMPLE if is_equality else VALUE_TYPES)
+        if left.type == right.type == "DateTime":
+            difference = self.call(arithmetic.calculate, self.context, "-", left, right)
+            return ast.Compare(difference, [_COMPARISONS[sign]], [self.constant(timedelta())])
         if are_numbers or alike or (is_equality and "null" in (left.type, right.type)):
             return ast.Compare(left.node, [_COMPARISONS[sign]], [right.node])
         if left.type != right.type and _SIMPLE.issuperset((left.type, right.type)):

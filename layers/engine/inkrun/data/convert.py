@@ -14,6 +14,7 @@ from inkrun.data.dates import NOT_A_DATE, read_dates, read_duration
 from inkrun.data.numbers import read_numbers
 from inkrun.data.spelling import BLANKS, DASHES, NULLS, BadValue, Spelling
 from inkrun.errors import DataError
+from inkrun.formats import instants
 
 WHOLE_TYPES = ("Byte", "SByte", "Int16", "UInt16", "Int32", "UInt32", "Int64", "UInt64")
 _PLAIN = Spelling()
@@ -189,7 +190,7 @@ def _truth(value: Any, zone: tzinfo) -> bool:
 def _moment(value: Any, zone: tzinfo) -> datetime:
     if isinstance(value, datetime):
         try:
-            return value.astimezone(zone).replace(tzinfo=None) if value.tzinfo else value
+            return instants.local(value, zone) if value.tzinfo else value
         except OverflowError:  # DateTime.MinValue, saved with an offset
             return value.replace(tzinfo=None)
     if isinstance(value, date):

@@ -107,7 +107,7 @@ def cells_equal(left: Any, right: Any, row: Any, column: Any, other_row: Any, it
 
 
 def _ordered(test: Callable[[Any, Any], Any], left: Any, right: Any) -> Any:
-    if (isinstance(left, str) or isinstance(right, str)) and left is not None and right is not None:
+    if (isinstance(left, str | datetime) or isinstance(right, str)) and left is not None and right is not None:
         (_, left), (_, right) = rendering.get().values.order_keys([left, right])
     return test(left, right)
 

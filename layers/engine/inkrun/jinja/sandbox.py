@@ -20,6 +20,7 @@ from markupsafe import Markup
 
 from inkrun.data import convert_value
 from inkrun.errors import TemplateError
+from inkrun.formats import instants
 from inkrun.jinja import apportioning, budget, csv_cells, json_text, operators, siblings, styles, turns, usage, zones
 from inkrun.jinja.declarations import Declarations
 from inkrun.jinja.interpolation import for_format, percent
@@ -147,6 +148,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
             return _interpolated(percent(left, right), right if type(right) is tuple else (right,))
         if operator == "+" and self._kind == "json" and isinstance(left, str) and isinstance(right, str):
             return json_text.joined((left, right))
+        if type(left) is datetime and instants.is_calculation(operator, left, right):
+            return instants.calculate(operator, left, right, rendering.get().values.zone)
         if type(left) is int and (operator == "/" or (operator == "**" and right < 0)):
             left = Decimal(left)
         left, right = _no_float(left), _no_float(right)

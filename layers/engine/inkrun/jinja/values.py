@@ -14,6 +14,7 @@ from jinja2 import Undefined
 from inkrun.data import Spelling, Table, convert_parameter, convert_value, nulls_note
 from inkrun.data.dates import is_duration
 from inkrun.errors import DataError
+from inkrun.formats import instants
 from inkrun.formats.collation import collation
 
 TYPES = {
@@ -169,12 +170,13 @@ class Values:
             if issubclass(kind, Undefined):
                 next(value for value in values if type(value) is kind)._fail_with_undefined_error()
         if not any(issubclass(kind, str) for kind in kinds):
-            return values
+            return instants.in_order(values, self.zone) if datetime in kinds else values
         target = next((name for kind, name in TYPES.items() if kind in kinds), None)
         if target is None and not (target := self._held_by([v for v in values if isinstance(v, str) and v.strip()])):
             return values
         try:
-            return [self.typed(value, target) if isinstance(value, str) else value for value in values]
+            typed = [self.typed(value, target) if isinstance(value, str) else value for value in values]
+            return instants.in_order(typed, self.zone)
         except DataError as error:
             if kinds & TYPES.keys():
                 raise

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime, tzinfo
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from inkrun.errors import DataError
+from inkrun.formats import instants
 from inkrun.formats.collation import collation
 
 if TYPE_CHECKING:
@@ -81,7 +83,7 @@ class Cursor:
         if len(self.order) > 1:
             for key, descending in reversed(tuple(sort)):
                 values = self.values(key)
-                places = _ranks(values, key, run.locale)
+                places = _ranks(values, key, run.locale, run.tables.zone)
                 if key.reads_untyped and (ties := run.tables.sameness.tie_breaks(values, values)):
                     places = list(zip(places, ties, strict=True))
                 ranks = dict(zip(self.order, places, strict=True))
@@ -129,9 +131,11 @@ class Cursor:
         return values
 
 
-def _ranks(values: list[Any], key: Expression, locale: str) -> list[Any]:
+def _ranks(values: list[Any], key: Expression, locale: str, zone: tzinfo | None) -> list[Any]:
     """Keys that sort as .NET does: nulls first, and text by the locale's alphabet."""
     kinds = set(map(type, values))
+    if datetime in kinds:
+        values = list(instants.in_order(values, zone))
     if kinds <= {int} or (len(kinds) == 1 and not kinds & {str, type(None), dict, list}):
         return values
     try:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from inkrun.banded.sources.routes import supplied
 from inkrun.banded.sources.shape import as_link
 from inkrun.data.convert import nulls_note, type_name
+from inkrun.data.dressed import dressed
 from inkrun.data.joins import Join, Key, blank_note, check_link, key_pairs, no_value
 from inkrun.data.keys import KeyColumn
 from inkrun.data.names import suggestion
@@ -68,7 +69,7 @@ class Tables(dict[Reading, Any]):
     """Each reading is made when first asked for. It has a value for each row's number, and a null for -1, no row."""
 
     def __init__(self, data: DataSet, zone: tzinfo | None, stored: dict[Source, Table], links: Sequence[Link]) -> None:
-        self._data, self._zone, self._stored = data, zone, stored
+        self._data, self.zone, self._stored = data, zone, stored
         self._links = links
         self.recipients = data.division.recipients if isinstance(data, Share) else ""
         """In a burst, the name of its table."""
@@ -82,7 +83,7 @@ class Tables(dict[Reading, Any]):
     @cached_property
     def sameness(self) -> Sameness:
         """For the columns that have no declared type. The others compare as that type does."""
-        return Sameness(self._zone, self._key_pairs)
+        return Sameness(self.zone, self._key_pairs)
 
     def _key_pairs(self) -> list[tuple[KeyColumn, KeyColumn]]:
         links = (link for link in self._links if self.has(link.parent) and self.has(link.child))
@@ -106,7 +107,7 @@ class Tables(dict[Reading, Any]):
         part = self._part(reading.column.source)
         if reading.links or part.is_cut:
             return make(reading)
-        return part.table.derived((reading, what, self._zone), partial(make, reading))
+        return part.table.derived((reading, what, self.zone), partial(make, reading))
 
     def _read(self, reading: Reading) -> ByRow:
         part, column, null = self._part(reading.column.source), reading.column, reading.null
@@ -249,7 +250,7 @@ class Tables(dict[Reading, Any]):
         """The relations between the tables in use. A burst has judged them already, on the whole data."""
         for link in () if isinstance(self._data, Share) else links:
             if all(source.used and self.has(source) for source in (link.parent, link.child)):
-                check_link(as_link(link), self.table(link.parent), self.table(link.child), self._zone)
+                check_link(as_link(link), self.table(link.parent), self.table(link.child), self.zone)
 
     def orphans_notes(self, links: Iterable[Link]) -> list[str]:
         """A burst names such rows itself, once."""
@@ -265,7 +266,7 @@ class Tables(dict[Reading, Any]):
             lacks = any(self._related(link).lacks_children(row, share) for row in range(len(self.table(link.parent))))
         else:
             column = group.column if group and group.source is source and not group.links else None
-            lacks = share.lacks_rows(table, self._zone, Key(column.supplied_as, column.data_type) if column else None)
+            lacks = share.lacks_rows(table, self.zone, Key(column.supplied_as, column.data_type) if column else None)
         if lacks:
             raise share.partial_total(what, table)
 
@@ -292,7 +293,7 @@ class Tables(dict[Reading, Any]):
         """Whether its parents repeat their keys too often for an accident."""
         if link not in self._many_to_many:
             parent, child = self._part(link.parent).whole, self._part(link.child).whole
-            keys = Join(as_link(link), parent, child, self._zone).parent.rows
+            keys = Join(as_link(link), parent, child, self.zone).parent.rows
             count = sum(map(len, keys.values()))
             self._many_to_many[link] = count - len(keys) > max(1, count * _ACCIDENTS)
         return self._many_to_many[link]
@@ -342,7 +343,7 @@ class Tables(dict[Reading, Any]):
 
     def _related(self, link: Link) -> Related:
         if link not in self._relations:
-            self._relations[link] = Related(as_link(link), self._part(link.parent), self._part(link.child), self._zone)
+            self._relations[link] = Related(as_link(link), self._part(link.parent), self._part(link.child), self.zone)
         return self._relations[link]
 
     def _path(self, column: Column) -> str | None:
@@ -352,8 +353,10 @@ class Tables(dict[Reading, Any]):
         paths = column.supplied_as
         path = paths[0] if len(paths) == 1 else self._path(column) or paths[0]
         if column.is_loosely_typed and len(table) and table.column_type(path) in _NOT_WHOLE:
-            return table.column(path, None, self._zone)
-        return table.column(path, column.data_type or None, self._zone)
+            return table.column(path, None, self.zone)
+        if not column.data_type and (amounts := dressed(table, path)):
+            return amounts.cells
+        return table.column(path, column.data_type or None, self.zone)
 
 
 def _rows_by_key(keys: Iterable[Any]) -> dict[object, list[int]]:

@@ -13,6 +13,7 @@ from inkrun.csharp.enums import Enum
 from inkrun.csharp.fragments import LocalTime, UtcTime
 from inkrun.csharp.library.primitives import CONVERSIONS, culture_among, to_string, trying
 from inkrun.csharp.members import define
+from inkrun.formats import instants
 from inkrun.formats.periods import add_months
 from inkrun.formats.periods import days_in_month as days_in_month
 
@@ -57,9 +58,9 @@ def _span_of(unit: str) -> Callable[[Any], timedelta]:
     return lambda count: timedelta(**{unit.lower(): as_double(count)})
 
 
-def _adding(unit: str) -> Callable[[datetime, Any], datetime]:
+def _adding(unit: str) -> Callable[[datetime, Context, Any], datetime]:
     span = _span_of(unit)
-    return lambda moment, count: moment + span(count)
+    return lambda moment, context, count: instants.after(moment, span(count), context.now.tzinfo)
 
 
 def _total(unit: str) -> Callable[[timedelta], float]:
@@ -106,8 +107,9 @@ def _parse_span(context: Context, text: str, *options: Any) -> timedelta:
     return timedelta(days, seconds, minutes=minutes, hours=hours) * (-1 if match[1] else 1)
 
 
+ADDING_TIME = {f"DateTime Add{unit}()": _adding(unit) for unit in _UNITS[1:]}
 ADDING: dict[str, Callable[[datetime, Any], datetime]] = {
-    **{f"DateTime Add{unit}()": _adding(unit) for unit in _UNITS},
+    "DateTime AddDays()": lambda moment, days: moment + timedelta(as_double(days)),
     "DateTime AddMonths()": add_months,
     "DateTime AddYears()": lambda moment, years: add_months(moment, 12 * int(years)),
 }
@@ -119,6 +121,7 @@ define(
     "DateTime DateTimeOffset",  # data that has an offset arrives in the report's zone
     {
         **ADDING,
+        **ADDING_TIME,
         **FIELDS,
         "int Millisecond": lambda moment: moment.microsecond // 1000,
         "long Ticks": lambda moment: (moment - datetime.min) // _MICROSECOND * 10,
@@ -127,9 +130,9 @@ define(
         "DateTime LocalDateTime": lambda moment: moment,
         "TimeSpan TimeOfDay": lambda moment: moment - midnight(moment),
         "DayOfWeek DayOfWeek": lambda moment: DAY_OF_WEEK.numbered(moment.isoweekday() % 7),
-        "DateTime Add()": lambda moment, span: moment + span,
+        "DateTime Add()": lambda moment, context, span: instants.after(moment, span, context.now.tzinfo),
         "DateTime AddTicks()": lambda moment, ticks: moment + _new_span(ticks),
-        "object Subtract()": lambda moment, other: moment - other,
+        "object Subtract()": lambda moment, context, other: instants.calculate("-", moment, other, context.now.tzinfo),
         "DateTimeKind Kind": lambda moment: _KIND.numbered(_KINDS.index(type(moment))),
         "DateTime ToLocalTime()": _to_local,
         "DateTime ToUniversalTime()": _to_utc,

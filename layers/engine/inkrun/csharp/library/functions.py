@@ -9,6 +9,7 @@ from inkrun.csharp.conversions import as_char, as_date, as_integer, cannot_conve
 from inkrun.csharp.library import dates, text
 from inkrun.csharp.library.primitives import CONVERSIONS, CONVERT, MATH, to_boolean, to_string
 from inkrun.csharp.members import TYPES, define
+from inkrun.formats import instants
 
 _DATE_FORMATS = {"longdate": "D", "shortdate": "d", "longtime": "T", "shorttime": "HH:mm"}
 _ROMAN = {"M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40}
@@ -88,12 +89,17 @@ def _switch(*pairs: object) -> object:
     return next((value for test, value in zip(pairs[::2], pairs[1::2], strict=False) if to_boolean(test)), None)
 
 
+def _static(add: Callable[[datetime, Context, Any], datetime]) -> Callable[[Context, datetime, Any], datetime]:
+    return lambda context, moment, count: add(moment, context, count)
+
+
 define(
     "StdFunctions",
     {
         **MATH,
         **CONVERT,
         **{f"static {signature}": function for signature, function in dates.ADDING.items()},
+        **{f"static {signature}": _static(function) for signature, function in dates.ADDING_TIME.items()},
         **{f"static {signature}()": _of_date(function) for signature, function in dates.FIELDS.items()},
         **{f"static string ToWords{language}()": _words(language) for language in _WORD_LANGUAGES},
         **{f"static Variant {name}()": _of_cell(name) for name in ("Sum", "Min", "Max", "Avg", "Count")},
@@ -121,7 +127,9 @@ define(
         ),
         "static string Remove()": lambda source, *where: "" if source is None else text.remove(source, *where),
         "static string Replace()": lambda context, source, old, new: text.replace(source or "", context, old, new),
-        "static TimeSpan DateDiff()": lambda later, earlier: as_date(later) - as_date(earlier),
+        "static TimeSpan DateDiff()": lambda context, later, earlier: instants.between(
+            as_date(later), as_date(earlier), context.now.tzinfo
+        ),
         "static DateTime DateSerial()": lambda year, month, day: datetime(year, month, day),
         "static string DayOfWeek()": lambda context, moment: to_string(as_date(moment), context, "dddd"),
         "static string MonthName()": lambda context, month: to_string(datetime(2000, month, 1), context, "MMMM"),
