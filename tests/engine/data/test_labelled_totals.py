@@ -36,6 +36,12 @@ def test_a_name_like_a_total_is_a_row_if_it_adds_up_nothing():
     assert len(text("A,B\nGood,7\nPoor,2\nAverage,9\n")) == 3
 
 
+def test_a_name_like_a_total_is_a_row_if_it_adds_up_only_once_in_many_times():
+    fees = [(20, 25, 45), (20, 30, 45), (10, 15, 45), (35, 5, 45)]
+    rows = [f"Consult,{one}\nX-ray,{two}\nTotal hip replacement,{three}" for one, two, three in fees]
+    assert len(text("\n".join(["A,B", *rows]))) == 12
+
+
 def test_a_day_or_more_under_a_clocks_format_is_a_duration():
     def add(book, page):
         for row, days in enumerate((0.25, 1, 1.5), 1):

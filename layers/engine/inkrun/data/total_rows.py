@@ -1,5 +1,6 @@
 """Rows that add up other rows. Read as data, they would double a sum or be paid as one more person."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import chain, islice, pairwise
@@ -183,7 +184,10 @@ def _labelled_totals(columns: list[list[Any]], last: int) -> Iterator[int]:
     searched = _searched(last)
     named = {text for cells in columns[:_LABEL_COLUMNS] for text in {cells[row] for row in searched}}
     named = {text for text in named if type(text) is str and labels.names_a_sum(text)}
-    labelled = {row for cells in columns[:_LABEL_COLUMNS] for row in searched if named and cells[row] in named}
+    labelled = {
+        row: cells[row] for cells in columns[:_LABEL_COLUMNS] for row in searched if named and cells[row] in named
+    }
+    tried, sums = Counter[str](), defaultdict[str, list[int]](list)
     others = [row for row in searched if row not in labelled]
     edges = [-1, *sorted(labelled)[:_LABELS_TRIED], last + 1]
     for before, row, after in zip(edges, edges[1:], edges[2:], strict=False):
@@ -191,9 +195,13 @@ def _labelled_totals(columns: list[list[Any]], last: int) -> Iterator[int]:
         figures = [numbers(cells) for cells in block if is_figure(cells[-1])]
         gaps = [at for at, cells in enumerate(columns) if cells[row] == "" and all(cells[one] != "" for one in others)]
         is_largest = any(len(column) > 2 and abs(column[-1]) > max(map(abs, column[:-1])) for column in figures)
-        is_unlike = bool(figures and others and gaps) and (_is_bare(gaps) or is_largest)
-        if is_unlike or any(chance(column) != NO_SUM for column in figures):
+        if figures and others and gaps and (_is_bare(gaps) or is_largest):
             yield row
+        tried[label := labelled[row]] += 1
+        if any(chance(column) != NO_SUM for column in figures):
+            sums[label].append(row)
+    # Of many rows for a "Total hip replacement", one is a sum by chance.
+    yield from (row for label, rows in sums.items() if label in LABELS or 2 * len(rows) >= tried[label] for row in rows)
 
 
 def looks_like_a_total(number: int, *, is_last: bool, is_sure: bool = False, rows: int = 1) -> DataError:
