@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import sys
 from importlib import import_module
 
 import pytest
@@ -15,6 +16,10 @@ os.environ.update(
     CDK_DISABLE_CLI_TELEMETRY="true",
     CDK_DISABLE_VERSION_CHECK="1",
 )
+
+# The tests start hundreds of Python processes, and without bytecode each would compile all that it imports.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 
 @pytest.fixture(scope="session")

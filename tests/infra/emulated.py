@@ -83,7 +83,6 @@ class Ministack:
             "AWS_EC2_METADATA_DISABLED": "true",
             "AWS_XRAY_DAEMON_ADDRESS": f"127.0.0.1:{self.traces.getsockname()[1]}",
             "PYTHONPATH": str(Path(__file__).with_name("recorder")),
-            "PYTHONPYCACHEPREFIX": str(folder / "bytecode"),
             "RECORDED_CALLS": str(folder / "calls"),
         }
         session = boto3.Session("testing", "testing", region_name=REGION)

@@ -7,12 +7,16 @@ from tests.support.served import Served
 
 # Chromium's own requests, for updates and the like, find no host.
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+# Without these it draws through an emulated GPU.
+NO_GPU = ("--disable-gpu", "--disable-software-rasterizer")
 
 
 @pytest.fixture(scope="module")
 def browser(program):
+    """The headless shell, since the whole browser builds a window for each test."""
+    shell, options = program("chromium-headless-shell"), [LOOPBACK_ONLY, "--no-proxy-server", *NO_GPU]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=[LOOPBACK_ONLY, "--no-proxy-server"])
+        yield playwright.chromium.launch(executable_path=shell, args=options)
 
 
 @pytest.fixture(scope="module")
