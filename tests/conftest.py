@@ -21,6 +21,9 @@ os.environ.update(
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 
+# With so many libraries loaded, the usual thresholds spend much of a run looking for garbage.
+gc.set_threshold(100_000, 20, 50)
+
 
 @pytest.fixture(scope="session")
 def program():
@@ -49,6 +52,12 @@ def pytest_runtest_call():
         raise
 
 
+def pytest_collection_modifyitems(items):
+    """The long files go first, so that no worker is left alone with one at the end."""
+    first = ("tests/infra/", "tests/service/console/", "tests/service/")
+    items.sort(key=lambda item: [not item.nodeid.startswith(folder) for folder in first])
+
+
 def pytest_collection_finish():
     """All test modules and their libraries stay to the end, so no collection of garbage need go through them."""
     gc.freeze()
@@ -57,5 +66,12 @@ def pytest_collection_finish():
 @pytest.hookimpl(trylast=True)
 def pytest_runtest_teardown():
     """A test's store stays open until it is collected, and Firebird's driver cannot use a descriptor above 1023."""
-    if len(os.listdir("/dev/fd")) > 400:
-        gc.collect()
+    for generation in (1, 2):  # the young are few, and mostly enough
+        if len(os.listdir("/dev/fd")) > 400:
+            gc.collect(generation)
+
+
+def pytest_sessionfinish():
+    """Or pytest would go through every object five times as it ends."""
+    gc.collect()
+    gc.freeze()
