@@ -12,11 +12,12 @@ from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar, cast
 
 from inkrun import limits
-from inkrun.data.convert import WithFaults, convert
+from inkrun.data.convert import WHOLE_TYPES, WithFaults, convert
 from inkrun.data.dates import order_of
 from inkrun.data.infer import infer_type
+from inkrun.data.lost_digits import with_lost_digits
 from inkrun.data.names import find_name, fold, is_respelling, suggestion
-from inkrun.data.numbers import marks_of, proven_mark
+from inkrun.data.numbers import currency_among, is_currency, marks_of, proven_mark
 from inkrun.data.numerals import Numerals
 from inkrun.data.spelling import BLANKS, UNKNOWNS, BadValue, Spelling
 from inkrun.errors import DataError, LimitError
@@ -28,6 +29,7 @@ MAX_CELLS = limits.DATA_BYTES // 8  # ragged rows can make far more cells than t
 MOSTLY_EMPTY_CELLS = 10_000_000  # past this, one cell in _CELLS_A_VALUE must be there
 _CELLS_A_VALUE = 100
 _BATCH = 2048
+_SAMPLE = 50
 _SHARED_TEXTS = 5000
 
 T = TypeVar("T")
@@ -47,7 +49,10 @@ class Origin(NamedTuple):
     partial_members: tuple[str, ...] = ()
     """The members that some rows lack."""
     currencies: tuple[tuple[str, str], ...] = ()
-    """Each column whose cell formats show a currency, and that currency."""
+    """Each column whose cell formats show a currency or a unit, and that one."""
+    prefixes: tuple[str, ...] = ()
+    """The words that cell formats have put before numbers, as in Week 3."""
+    is_xml: bool = False
 
 
 class Converted(NamedTuple):
@@ -149,6 +154,17 @@ class Columns:
             return Numerals(path, numbers, is_typed=self.source_type(path) is not None)
 
         return self._indexed(("numerals", path), read)
+
+    def currency(self, path: str) -> str:
+        """The sign or code that the column's formats show, or else that its first texts have."""
+
+        def find() -> str:
+            holder, name = self._require(path)
+            shown = dict(holder.origin.currencies).get(name, "")
+            texts = [cell for cell in holder.values[name][:_SAMPLE] if type(cell) is str]
+            return shown if is_currency(shown) else currency_among(texts)
+
+        return self._indexed(("currency", path), find)
 
     def _indexed(self, key: object, make: Callable[[], T]) -> T:
         if key not in self._indexes:
@@ -254,8 +270,13 @@ class Columns:
         cells, target = self._cells(name), declared or self.type_of(name)
         if target == "Object":
             return WithFaults(cells)
-        if self.origin.all_text and dict in map(type, cells):  # <Pay currency="EUR">5</Pay>
-            cells = [cell.get(ITEM, cell) if type(cell) is dict else cell for cell in cells]
+        if self.origin.all_text and not {dict, list}.isdisjoint(map(type, cells)):
+            cells = list(map(_element_text, cells))
+        if self.origin.all_text:
+            cells = with_lost_digits(name, cells, target)
+        if target in ("Decimal", "Double", "Single", *WHOLE_TYPES):
+            for prefix in self.origin.prefixes:
+                cells = _without_prefix(cells, prefix)
         values = convert(cells, target, self._given_spelling(name), zone)
         if declared or name in self.types or type(values) is not WithFaults:
             return values
@@ -275,6 +296,23 @@ class Columns:
         number = re.compile(r"-?[\d.]+,\d+").fullmatch
         texts = (value for column in self.values.values() for value in column if type(value) is str)
         return self.origin.point_is_usual and not any(number(text) and proven_mark(text) == "," for text in texts)
+
+
+def _element_text(cell: Any) -> Any:
+    """5 for <Pay currency="EUR">5</Pay>."""
+    if type(cell) is list:
+        return BadValue(None, f"the element is there {len(cell)} times; read it as a list, whose column is {ITEM}")
+    if type(cell) is dict:
+        return cell.get(ITEM, BadValue(None, "the element has no text of its own; name one of its members"))
+    return cell
+
+
+def _without_prefix(cells: list[Any], prefix: str) -> list[Any]:
+    """Only if all have it: A1 and B1 are not one number."""
+    texts = {cell for cell in cells if type(cell) is str and cell.lower() not in BLANKS}
+    if not texts or not all(text.startswith(prefix) and text[len(prefix) :].isdecimal() for text in texts):
+        return cells
+    return [int(cell[len(prefix) :]) if type(cell) is str and cell in texts else cell for cell in cells]
 
 
 def from_rows(name: str, rows: Iterable[Any], origin: Origin, types: Mapping[str, str] | None = None) -> Columns:

@@ -8,6 +8,7 @@ from functools import cache
 from unicodedata import normalize
 
 from inkrun.data.spelling import BadValue, Spelling
+from inkrun.formats.currencies import code_of
 
 PLAIN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?")
 CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₽₩₺₪₴฿]|EUR|USD|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|CZK|INR|BRL|RUB|kr\.?|zł|Kč)"
@@ -64,6 +65,18 @@ def read_numbers(texts: Collection[str], spelling: Spelling) -> Mapping[str, Dec
 
 def is_number(text: str) -> bool:
     return bool(_parts([text]))
+
+
+def is_currency(sign: str) -> bool:
+    return bool(re.fullmatch(CURRENCY, sign) or code_of(sign))
+
+
+def currency_among(texts: Collection[str]) -> str:
+    """The commonest sign or code beside these numbers, or nothing."""
+    if not re.search(CURRENCY, " ".join(texts)):
+        return ""
+    signs = [sign for match in _parts(texts).values() if is_currency(sign := match["before"] or match["after"] or "")]
+    return max(signs, key=signs.count, default="")
 
 
 def is_dressed_dash(text: str) -> bool:

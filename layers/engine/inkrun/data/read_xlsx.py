@@ -4,7 +4,7 @@ import io
 import posixpath
 import re
 from collections.abc import Collection, Iterator
-from datetime import date
+from datetime import date, time
 from decimal import Decimal
 from functools import cache, reduce
 from typing import Any
@@ -15,7 +15,8 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 
 from inkrun import limits
 from inkrun.data.archive import UNREADABLE, open_zip
-from inkrun.data.cell_formats import Shown, currency_by_style, elapsed, shown_by_style
+from inkrun.data.cell_formats import Shown, duration, duration_styles, mask_prefixes, shown_by_style, unit_by_style
+from inkrun.data.cell_units import Unit, are_alike
 from inkrun.data.columns import Origin
 from inkrun.data.dataset import DataSet
 from inkrun.data.grid import read_grid
@@ -28,6 +29,7 @@ from inkrun.errors import DataError, LimitError
 
 MAX_SHEET_CELLS = 30_000_000  # calamine holds the whole rectangle, empty cells too
 _UNCALCULATED_CELL = re.compile(rb'<c r="(\w+)"(?![^>]* t="str")[^>]*><f[^>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>')
+_NUMBER = re.compile(rb"[^>]*>(?:<f[^>]*>(?:[^<]*</f>)?)?<v>(-?[\d.]+(?:[Ee][-+]?\d+)?)</v>")
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>]*+(?<!/)>')
 
 
@@ -39,7 +41,10 @@ def read_xlsx(content: bytes, stem: str, name: str | None, options: ReadOptions)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         parts = _sheet_parts(archive)
         styles = archive.read("xl/styles.xml") if "xl/styles.xml" in archive.namelist() else b"<styleSheet/>"
-        formats, currencies = shown_by_style(styles), currency_by_style(styles)
+        formats, units, durations = shown_by_style(styles), unit_by_style(styles), duration_styles(styles)
+        origin = Origin(
+            False, options.decimal_mark, options.date_order, point_is_usual=False, prefixes=mask_prefixes(styles)
+        )
         sheets = {}
         for sheet in _sheet_names(workbook, name, options.table):
             markup = _as_excel_writes(archive.read(parts[sheet]))
@@ -47,10 +52,11 @@ def read_xlsx(content: bytes, stem: str, name: str | None, options: ReadOptions)
             cells = workbook.get_sheet_by_name(sheet, load_merged_cells=True)
             if rows := cells.to_python(skip_empty_area=False, preserve_errors=True):
                 rows = [list(map(_cell, row)) for row in rows]
-                _apply_formats(rows, markup, formats)
+                _apply_formats(rows, markup, formats, durations)
                 _fill_merged(rows, cells.merged_cell_ranges)
                 marks = sheet_marks(markup, rows, _excel_tables(archive, parts[sheet]))
-                sheets[sheet] = rows, marks, _settle_currencies(rows, markup, currencies)
+                _check_signs(rows, markup, units, marks)
+                sheets[sheet] = rows, marks, _settle_units(rows, markup, units), origin
     except (*UNREADABLE, CalamineError, KeyError, SyntaxError):
         raise DataError("this is not an .xlsx workbook, or it is damaged or has a password") from None
     if not sheets:
@@ -128,49 +134,78 @@ def _column_number(letters: bytes) -> int:
     return reduce(lambda number, letter: number * 26 + letter - 64, letters, 0)
 
 
-def _styled(rows: list[list[Any]], markup: bytes, styles: Collection[bytes]) -> Iterator[tuple[list[Any], int, bytes]]:
-    """The row, column and style of each cell that has one of these."""
-    styled = rb'<c r="([A-Z]{1,3})(\d+)"[^>]*? s="(%b)"' % b"|".join(styles)
-    for letters, number, style in (cell.groups() for cell in re.finditer(styled, markup)) if styles else ():
-        top, left = int(number) - 1, _column_number(letters) - 1
+def _styled(
+    rows: list[list[Any]], markup: bytes, styles: Collection[bytes]
+) -> Iterator[tuple[list[Any], int, re.Match[bytes]]]:
+    """The row, column and tag of each cell that has one of these styles."""
+    styled = rb'<c r="([A-Z]{1,3})(\d+)"[^>]*? s="(?P<style>%b)"' % b"|".join(styles)
+    for cell in re.finditer(styled, markup) if styles else ():
+        top, left = int(cell[2]) - 1, _column_number(cell[1]) - 1
         # A styled cell that is empty may lie outside the rows.
         if top < len(rows) and left < len(rows[top]):
-            yield rows[top], left, style
+            yield rows[top], left, cell
 
 
-def _apply_formats(rows: list[list[Any]], markup: bytes, formats: dict[bytes, Shown]) -> None:
-    for row, left, style in _styled(rows, markup, formats):
-        value, show = row[left], formats[style]
-        if show is elapsed or type(value) in (int, Decimal):
-            row[left] = show(value)
+def _apply_formats(rows: list[list[Any]], markup: bytes, formats: dict[bytes, Shown], durations: set[bytes]) -> None:
+    for row, left, cell in _styled(rows, markup, formats):
+        if type(row[left]) in (int, Decimal, str):
+            row[left] = formats[cell["style"]](row[left])
+    for row, left, cell in _styled(rows, markup, durations):
+        if isinstance(row[left], date | time) and (days := _NUMBER.match(markup, cell.end())):
+            row[left] = row[left] if (span := duration(float(days[1]))) is None else span
 
 
-def _settle_currencies(rows: list[list[Any]], markup: bytes, currencies: dict[bytes, str]) -> list[tuple[int, str]]:
-    """Each column's currency. It has only one, as in a CSV file, so a cell in another becomes a bad one."""
-    settled = []
-    columns: dict[int, dict[str, list[list[Any]]]] = {}
-    for row, left, style in _styled(rows, markup, currencies):
-        if type(row[left]) in (int, Decimal) and row[left]:
-            columns.setdefault(left, {}).setdefault(currencies[style], []).append(row)
+def _is_amount(value: object) -> bool:
+    return type(value) in (int, Decimal) and bool(value)
+
+
+def _check_signs(rows: list[list[Any]], markup: bytes, units: dict[bytes, Unit], marks: Marks) -> None:
+    """A format may show a whole column as deductions. In only some cells, nothing says whether its minus counts."""
+    columns: dict[int, list[list[Any]]] = {}
+    for row, left, _ in _styled(rows, markup, [style for style, unit in units.items() if unit.is_minus]):
+        if _is_amount(row[left]) and row[left] > 0:
+            columns.setdefault(left, []).append(row)
+    totals = marks.certain | marks.likely
+    complaint = (
+        "is shown as negative by its format, unlike other values of the column; "
+        "enter it as a negative number, or give the column one format"
+    )
     for left, found in columns.items():
-        usual, *others = sorted(found, key=lambda currency: -len(found[currency]))
-        settled.append((left, usual))
-        for other in others:
+        shown = set(map(id, found))
+        if any(_is_amount(row[left]) and id(row) not in shown for n, row in enumerate(rows, 1) if n not in totals):
+            for row in found:
+                row[left] = BadValue(row[left], complaint)
+
+
+def _settle_units(rows: list[list[Any]], markup: bytes, units: dict[bytes, Unit]) -> list[tuple[int, str]]:
+    """Each column's currency or unit. It has only one, so a cell in another becomes a bad one."""
+    settled = []
+    columns: dict[int, dict[Unit, list[list[Any]]]] = {}
+    for row, left, cell in _styled(rows, markup, [style for style, unit in units.items() if unit.words]):
+        if _is_amount(row[left]):
+            columns.setdefault(left, {}).setdefault(units[cell["style"]], []).append(row)
+    for left, found in columns.items():
+        usual: list[Unit] = []
+        for unit in sorted(found, key=lambda unit: -len(found[unit])):
+            if (other := next((other for other in usual if not are_alike(unit, other)), None)) is None:
+                usual.append(unit)
+                continue
             complaint = (
-                f"is shown in {other}, but other values of the column are in {usual}; "
+                f"is shown in {unit}, but other values of the column are in {other}; "
                 "give the column one format, and put what differs in a column of its own"
             )
-            for row in found[other]:
+            for row in found[unit]:
                 row[left] = BadValue(row[left], complaint)
+        settled.append((left, usual[0].shown))
     return settled
 
 
 def _table(
-    sheet: str, rows: list[list[Any]], marks: Marks, currencies: list[tuple[int, str]], options: ReadOptions
+    sheet: str, rows: list[list[Any]], marks: Marks, units: list[tuple[int, str]], origin: Origin, options: ReadOptions
 ) -> Table:
-    origin = Origin(False, options.decimal_mark, options.date_order, point_is_usual=False, other_names=(sheet,))
+    origin = origin._replace(other_names=(sheet,))
     try:
-        return Table(read_grid(sheet, enumerate(rows, 1), origin, options, marks, currencies))
+        return Table(read_grid(sheet, enumerate(rows, 1), origin, options, marks, units))
     except DataError as error:
         raise DataError(f"sheet {sheet}: {error}") from None
 
@@ -178,6 +213,8 @@ def _table(
 def _cell(value: Any) -> Any:
     kind = type(value)
     if kind is float:
+        if 1e15 <= value < 1e25 and not (value < 2**53 and value % 10):
+            return BadValue(int(value), "has more than the 15 digits that Excel keeps; enter it as text")
         # Excel shows 15 digits, so its 0.1 + 0.2 is 0.3.
         return int(value) if value.is_integer() else Decimal(f"{value:.15g}")
     if kind is CellError:

@@ -19,11 +19,13 @@ from inkrun.errors import DataError, LimitError
 _INSTANCE = "{http://www.w3.org/2001/XMLSchema-instance}"
 _DIFFGRAM = "{urn:schemas-microsoft-com:xml-diffgram-v1}"
 _MARKUP_ATTRIBUTES = (_INSTANCE, _DIFFGRAM, "{http://www.w3.org/XML/1998/", "{urn:schemas-microsoft-com:xml-msdata}")
+_LINE_BREAKS = ("br", "lb", "line-break", "linebreak")
+_PARAGRAPHS = ("p", "para", "div", "li")
 _PIECE = 1 << 16
 
 
 def read_xml(content: bytes, name: str | None, options: ReadOptions, own_schema: bytes = b"") -> DataSet:
-    origin = Origin(True, options.decimal_mark, options.date_order)
+    origin = Origin(True, options.decimal_mark, options.date_order, is_xml=True)
     schema = Schema({}, [])
     if own_schema:
         outer, *parts = _outer_elements(_text(own_schema, ""))
@@ -120,9 +122,24 @@ def _value(element: Element, depth: int) -> Any:
             record[name].append(value)
         else:
             record[name] = [record[name], value]
-    if (element.text or "").strip() or (child.tail or "").strip():  # <Note>Pay <b>today</b></Note>
-        record.setdefault(ITEM, "".join(element.itertext()))
+    # <Note>Pay <b>today</b></Note>. An indented record is not searched for text between its members.
+    texts = (element.text, child.tail) if element.text else [inner.tail for inner in element]
+    if any(texts) and any(text and text.strip() for text in texts):
+        record.setdefault(ITEM, _mixed_text(element))
     return record
+
+
+def _mixed_text(element: Element) -> str:
+    text = element.text or ""
+    for child in element:
+        name, inner, tail = plain_name(child.tag).lower(), _mixed_text(child), child.tail or ""
+        if name in _LINE_BREAKS:
+            text = f"{text.rstrip(' ')}\n{tail.lstrip()}"
+        elif name in _PARAGRAPHS:
+            text = "\n".join(filter(None, (text.rstrip(), inner, tail.lstrip())))
+        else:
+            text += inner + tail
+    return text
 
 
 def _attributes(element: Element) -> dict[str, Any]:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import UTC, tzinfo
 from typing import Any, NamedTuple, TypeVar, cast
 
 from inkrun.data.columns import Columns, Origin, from_rows
 from inkrun.data.convert import type_name
+from inkrun.data.numbers import is_currency
 from inkrun.data.numerals import Numerals
 from inkrun.data.spelling import Spelling
 from inkrun.errors import DataError
+from inkrun.formats.currencies import may_be_one
 
 T = TypeVar("T")
 
@@ -57,6 +59,10 @@ class Table:
         return self._columns.origin.is_record
 
     @property
+    def is_xml(self) -> bool:
+        return self._columns.origin.is_xml
+
+    @property
     def other_names(self) -> tuple[str, ...]:
         return self._columns.origin.other_names
 
@@ -64,6 +70,19 @@ class Table:
         """The sign or code that a workbook's formats show beside a column's numbers, if any."""
         found = self._columns.locate(name)
         return dict(self._columns.origin.currencies).get(found[1], "") if found else ""
+
+    def currency(self, name: str) -> str:
+        """The sign or code that a column's own cells name, if any."""
+        return self._columns.currency(name)
+
+    def check_currency(self, name: str, symbols: Collection[str]) -> None:
+        """Raises if the column's cells name a currency that is none of those in which they are printed."""
+        own, printed = self.currency(name), sorted(symbol.strip() for symbol in symbols)
+        if own and all(is_currency(symbol) and not may_be_one(own, symbol) for symbol in printed):
+            raise DataError(
+                f"table {self.name}, column {name}: amounts in {own} would be printed as {printed[0]}; "
+                "give the format their currency, or multiply them by a rate"
+            )
 
     def has_column(self, name: str) -> bool:
         return self._columns.locate(name) is not None

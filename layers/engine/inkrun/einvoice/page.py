@@ -3,12 +3,11 @@
 import re
 import unicodedata
 from decimal import Decimal
-from functools import cache
 
-from babel.core import Locale, UnknownLocaleError, get_global
 from iso4217 import Currency
 
 from inkrun.errors import DataError
+from inkrun.formats.currencies import stands_for
 from inkrun.write.pdfium import page_texts
 
 _HYPHENS = dict.fromkeys(map(ord, "\x02\ufffe‐‑‒–−"), "-")  # the first two are PDFium's, at the end of a line
@@ -242,23 +241,7 @@ def _has_sign(before: str, after: str, amount: Decimal) -> bool:
 def _may_be_in(before: str, after: str, currency: str) -> bool:
     beside = (_SYMBOL_BEFORE.search(before), _SYMBOL_AFTER.match(after))
     symbols = [symbol for found in beside if found for symbol in found.groups() if symbol]
-    return not symbols or any(_stands_for(symbol, currency) for symbol in symbols)
-
-
-@cache
-def _stands_for(symbol: str, currency: str) -> bool:
-    """In English, or in a country that has the currency: $ is also the peso."""
-    likely = get_global("likely_subtags")
-    countries = get_global("all_currencies").get(currency, ())
-    locales = ("en", *(likely.get(f"und_{country}", f"en_{country}") for country in countries))
-    return symbol == currency or any(symbol in _symbol_in(locale, currency) for locale in locales)
-
-
-def _symbol_in(locale: str, currency: str) -> str:
-    try:
-        return _plain(Locale.parse(locale).currency_symbols.get(currency, ""))
-    except UnknownLocaleError:
-        return ""
+    return not symbols or any(stands_for(symbol, currency) for symbol in symbols)
 
 
 def _plain(text: str) -> str:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 
+from inkrun.errors import DataError
 from inkrun.formats.culture import INVARIANT, Culture
 
 DATE_TOKENS = re.compile(r"""\\.|'[^']*'|"[^"]*"|\.F+|([dfFghHKmMstyz])\1*|.""", re.S)
@@ -16,6 +17,7 @@ _CULTURE_FREE = {
     "u": "yyyy'-'MM'-'dd HH':'mm':'ss'Z'",
 }
 _CULTURE_FREE |= {"O": _CULTURE_FREE["o"], "R": _CULTURE_FREE["r"]}
+_BUDDHIST_YEARS, _PERSIAN_YEARS = range(2400, 2700), range(1250, 1500)
 _NUMERIC_FIELDS = {"d": "day", "M": "month", "H": "hour", "m": "minute", "s": "second"}
 
 
@@ -60,7 +62,19 @@ def date_formatter(pattern: str, culture: Culture) -> Callable[[datetime], str]:
     pieces = [_date_piece(token, culture, beside_day) for token in tokens]
     if culture.has_persian_calendar:
         pieces = [_persian_piece(token, culture) or piece for token, piece in zip(tokens, pieces, strict=True)]
+    if culture.has_persian_calendar or culture.year_offset:
+        pieces.insert(0, partial(_check_year, _PERSIAN_YEARS if culture.has_persian_calendar else _BUDDHIST_YEARS))
     return lambda moment: "".join([piece if isinstance(piece, str) else piece(moment) for piece in pieces])
+
+
+def _check_year(local_years: range, moment: datetime) -> str:
+    """Data is read as Gregorian, so a year that is already the locale's would be moved twice."""
+    if moment.year in local_years:
+        raise DataError(
+            f"the year {moment.year} is already in the locale's calendar; give Gregorian dates, "
+            "or declare the column as text to print it as it is"
+        )
+    return ""
 
 
 def _persian_piece(token: str, culture: Culture) -> Callable[[datetime], str] | None:

@@ -156,8 +156,9 @@ class JinjaBinding:
         ]
         self._warnings += self._parameters.check(unset, lambda name: find_name(name, values) is not None)
         local, is_for_programs = culture(self._environment.locale), self._template.output in ("xml", "json")
+        views = self._views
         state = Rendering(
-            local, alphabet, Budget(), self._views.values, self._views.sameness, {}, is_csv, is_for_programs
+            local, alphabet, Budget(), views.values, views.sameness, views.cells, {}, is_csv, is_for_programs
         )
         token = rendering.set(state._replace(font_folders=self._environment.font_folders, printed=printed, signs=signs))
         try:

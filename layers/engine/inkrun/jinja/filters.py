@@ -37,6 +37,7 @@ _LOCAL = object()
 _ROUNDINGS = {"common": ROUND_HALF_UP, "ceil": ROUND_CEILING, "floor": ROUND_FLOOR}
 _has_inner_sign = re.compile(r"\(\D{0,4}\d[\d.,' ]*\D{0,4}\)|[$€£¥] ?-\d[\d.,' ]*").fullmatch
 _code = lru_cache(maxsize=256)(pattern_code)
+_is_period = re.compile(r"-?P\d+[YMW][\dA-Z.]*").fullmatch
 _is_locale = re.compile("[a-z]{2}[-_][A-Z]{2}").fullmatch
 
 
@@ -111,6 +112,7 @@ def currency(value: Any, symbol: Any = _LOCAL, digits: int | None = None, locale
     settings = _culture(locale), None if symbol is _LOCAL else str(symbol), digits
     text = (write := _money(*settings))(amount)
     state = rendering.get()
+    state.cells.check_currency(value, settings[0].currency.symbol if symbol is _LOCAL else str(symbol))
     if state.printed:
         state.printed.formatted(text, amount, _money_code(*settings))
     if state.signs is not None and " " in text:
@@ -158,6 +160,8 @@ def time(value: Any, pattern: str = "t", locale: str | None = None) -> str:
         value = timedelta()
     elif isinstance(value, str) and is_duration(value):
         value = _as("TimeSpan", value)
+    elif isinstance(value, str) and _is_period(value):
+        raise DataError(f"{value[:60]!r} counts weeks, months or years; write a duration in days and hours, as P2DT4H")
     return date(value, pattern, locale)
 
 

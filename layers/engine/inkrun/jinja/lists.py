@@ -29,7 +29,7 @@ def _read(environment: Environment, items: list[Any], attribute: Attribute) -> l
 
 
 def _listed(items: Iterable[Any] | None) -> list[Any]:
-    return [] if items is None else list(items)
+    return list(rendering.get().cells.listed(items))
 
 
 @pass_environment
@@ -181,7 +181,7 @@ def mapped(context: Context, items: Any, *arguments: Any, **named: Any) -> Itera
     """Its default replaces a null too."""
     if type(items) is Rows:
         items.check_key(named.get("attribute"))
-    results = sync_do_map(context, items, *arguments, **named)
+    results = sync_do_map(context, rendering.get().cells.listed(items), *arguments, **named)
     if arguments or "default" not in named:
         return iter(results)
     return (named["default"] if result is None else result for result in results)

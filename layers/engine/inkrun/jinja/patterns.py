@@ -11,6 +11,8 @@ _DATE_FAULTS = {
     r"YY|DD|EEE|\b(Y|Do?)\b|:SS": "years are yyyy, days dd, weekdays dddd and seconds ss",
     r"mmm|[yd][-./]?m|(?<![:hHm])m+[-./]?[yd]|[hH]:MM|MM:s": "months are MM, and minutes mm",
     r"[ms] ?[aA]$": "AM and PM are tt",
+    r"[wW]{2}|(?<![A-Za-z])(Q+|[wW]$)(?![A-Za-z])": "it has no letter for a week or a quarter; put words in quotes",
+    r"LLL|uuuu|kk|SSS|XXX": "months are MMM, years yyyy, hours HH, milliseconds fff and an offset zzz",
     r"[dfghmsty][a-ceijln-ru-x]|[a-ceijln-ru-x][dfghmsty]": "put words in quotes, or use 'd' (short) or 'D' (long)",
 }
 _STANDARD_NUMBER = re.compile(r"[A-Za-z]\d*")

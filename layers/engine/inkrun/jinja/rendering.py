@@ -9,6 +9,7 @@ from jinja2.environment import TemplateModule
 from inkrun.data.sameness import Sameness
 from inkrun.formats.culture import Culture
 from inkrun.jinja.budget import Budget
+from inkrun.jinja.cells import Cells
 from inkrun.jinja.printed_values import PrintedValues
 from inkrun.jinja.values import Values
 from inkrun.write.encoding import Alphabet
@@ -20,6 +21,7 @@ class Rendering(NamedTuple):
     budget: Budget
     values: Values
     sameness: Sameness
+    cells: Cells
     modules: dict[Template, TemplateModule]
     """The files that it has imported, with their variables."""
     is_csv: bool = False

@@ -19,6 +19,7 @@ from inkrun.data.names import find_name, fold, suggestion
 from inkrun.data.reach import ByRow, Cut, Need, Part, Related, Share, part_of
 from inkrun.data.sameness import Sameness
 from inkrun.errors import DataError
+from inkrun.jinja.cells import Cells, PlainValues
 from inkrun.jinja.siblings import Siblings
 from inkrun.jinja.values import TextColumn, Values
 
@@ -85,6 +86,7 @@ class Views:
         self.line_breaks = line_breaks
         self.values = values
         self.sameness = Sameness(self.zone, self._key_pairs)
+        self.cells = Cells(self.zone)
         self.listed_under: set[Link] = set()
         """The relations by which the template has asked for a row's children."""
         self.blanks: dict[str, str] = {}
@@ -237,6 +239,9 @@ class View:
             children, spans = self.part.nested(name)
             return partial(self._nested, View(children, self._views), spans, self.part.cells(lambda t: t.column(name)))
         self._views.sameness.add(KeyColumn(self.table, name, kind))
+        self._views.cells.add(
+            KeyColumn(self.table, name, kind), is_list="." in self.table.name and self.table.column_names == (ITEM,)
+        )
 
         def read(table: Table) -> list[Any]:
             cells = table.column(name, kind, self._views.zone)
@@ -261,7 +266,7 @@ class View:
         value = values[index]
         items = value if type(value) is list else [value]
         if children.table.column_names == (ITEM,) and not any(type(item) is dict for item in items):
-            return [Row(children, child)[ITEM] for child in spans[index]]
+            return PlainValues((Row(children, child)[ITEM] for child in spans[index]), children.table.name)
         return Rows(children, spans[index], next(iter(value)) if type(value) is dict and len(value) == 1 else "")
 
     @cached_property

@@ -19,9 +19,11 @@ from jinja2.visitor import NodeTransformer
 from markupsafe import Markup
 
 from inkrun.data import convert_value
+from inkrun.data.columns import ITEM
 from inkrun.errors import TemplateError
 from inkrun.formats import instants
 from inkrun.jinja import apportioning, budget, csv_cells, json_text, operators, siblings, styles, turns, usage, zones
+from inkrun.jinja.cells import PlainValues
 from inkrun.jinja.declarations import Declarations
 from inkrun.jinja.interpolation import for_format, percent
 from inkrun.jinja.lists import LIST_FILTERS
@@ -106,6 +108,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
     def getattr(self, obj: Any, attribute: str) -> Any:
         if type(obj) in (Row, Rows):
             return obj[attribute]
+        if attribute == ITEM and (type(obj) is PlainValues or rendering.get().cells.is_element(obj)):
+            return obj.only() if type(obj) is PlainValues else obj
         if attribute in _DATE_PARTS and type(obj) is str:
             obj = rendering.get().values.typed(obj, "DateTime")
         elif type(obj) is int and hasattr(str, attribute):
@@ -115,6 +119,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
     def getitem(self, obj: Any, argument: Any) -> Any:
         if type(obj) is dict:
             argument = operators.key_in(obj, argument)
+        elif type(argument) is str and argument == ITEM:
+            return self.getattr(obj, ITEM)
         is_member = type(obj) in (Row, Rows) and isinstance(argument, str)
         return obj[argument] if is_member else super().getitem(obj, argument)
 
@@ -295,7 +301,7 @@ def _filtered(node: nodes.Node, name: str, *arguments: nodes.Node) -> nodes.Expr
 @pass_context  # so that Jinja does not run it while compiling
 def _counted(context: Context, items: Iterable[Any] | None) -> Iterator[Any]:
     step = rendering.get().budget.step
-    for item in () if items is None else items:
+    for item in rendering.get().cells.listed(items):
         step()
         yield item
 
@@ -378,7 +384,7 @@ def _of_text(function: Callable[..., Any]) -> Callable[..., Any]:
 def _of_texts(join: Callable[..., str]) -> Callable[..., str]:
     @pass_eval_context
     def joined(context: nodes.EvalContext, items: Any, d: str = "", attribute: str | int | None = None) -> str:
-        items = () if items is None else items
+        items = rendering.get().cells.listed(items)
         if attribute is not None:
             items = map(make_attrgetter(context.environment, attribute), items)
         if rendering.get().is_csv:
@@ -438,6 +444,8 @@ def plain(value: Any) -> str:
         return value.isoformat().removesuffix("T00:00:00")
     if isinstance(value, timedelta):
         return str(convert_value(value, "String"))
+    if type(value) is PlainValues:
+        return plain(value.only())
     is_list = type(value) is list and not all(isinstance(item, str | int) for item in value)
     if is_list or isinstance(value, bytes | Iterator) or (callable(value) and not isinstance(value, Undefined)):
         raise TemplateError("this value cannot be printed: a picture needs |picture, a list |join, and a method ()")
@@ -446,6 +454,7 @@ def plain(value: Any) -> str:
 
 @pass_context
 def _printed(context: Context, value: Any) -> str:
+    value = value.only() if type(value) is PlainValues else value
     text = plain(value)
     if printed := rendering.get().printed:
         text = printed.marked(value, text)
@@ -456,6 +465,7 @@ def _printed(context: Context, value: Any) -> str:
 
 @pass_context
 def _printed_in_text(context: Context, value: Any) -> str:
+    value = value.only() if type(value) is PlainValues else value
     return csv_cells.Printed(value) if type(value) in (str, Literal) else plain(value)
 
 
@@ -468,6 +478,7 @@ def _printed_in_json(context: Context, value: Any) -> str:
 
 @pass_context
 def _printed_in_xml(context: Context, value: Any) -> str:
+    value = value.only() if type(value) is PlainValues else value
     text = str(value).lower() if type(value) is bool else plain(value)
     # Before escaping, since a curly quote becomes a straight one.
     return rendering.get().alphabet.fitted(text) if type(text) in (str, Literal) else text

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from inkrun import graphics
 from inkrun.banded.compiler import dialogs
+from inkrun.banded.compiler.currencies import note_currencies
 from inkrun.banded.compiler.flow import Flow
 from inkrun.banded.compiler.last_page import LastPage
 from inkrun.banded.compiler.misread_totals import MisreadTotals
@@ -158,6 +159,7 @@ class Compiler:
         if scope.totals and not self.problems:
             MisreadTotals(pages, total_scopes, script_text).settle(self)
         self._close(pages, following)
+        note_currencies(design for band in self._bands for design in band.walk())
         last_page = LastPage(root)
         # DoublePass is mostly set for the page count alone, and a macro gives that in one pass.
         counts_first = self._counts_pages or last_page.is_asked_for or (root.flag("DoublePass") and bool(self.script))

@@ -18,6 +18,8 @@ class Column:
     data_type: str = ""
     expression: str = ""
     """Empty unless it is a calculated column."""
+    printed_in: frozenset[str] = frozenset()
+    """The symbols of the Currency formats that print it as it is."""
 
     @property
     def is_loosely_typed(self) -> bool:

@@ -352,6 +352,8 @@ class Tables(dict[Reading, Any]):
     def _values(self, table: Table, column: Column) -> list[Any]:
         paths = column.supplied_as
         path = paths[0] if len(paths) == 1 else self._path(column) or paths[0]
+        if column.printed_in:
+            table.check_currency(path, column.printed_in)
         if column.is_loosely_typed and len(table) and table.column_type(path) in _NOT_WHOLE:
             return table.column(path, None, self.zone)
         if not column.data_type and (amounts := dressed(table, path)):
