@@ -200,6 +200,7 @@ def test_one_element_is_a_list_of_one(listing, last, printed):
 @pytest.mark.parametrize("first", ["<A>5</A>", '<A unit="kg">5</A>'])
 def test_an_elements_text_is_its_value(first):
     assert jinja(EACH % "{{ r.A.Value }}", xml(first, "<A>800</A>")) == "5|800|"
+    assert frx(xml(first, "<A>800</A>"), "Object") == ["5", "800"]
 
 
 @pytest.mark.parametrize(
@@ -231,7 +232,8 @@ def test_lost_digits_are_told_from_a_measurement():
         ("2027-01-01", "date(\"yyyy 'Q'Q\")", "no letter for a week or a quarter"),
         ("15/03/2569", 'date(locale="th-TH")', "2569 is already in the locale's calendar"),
         ("1405/01/15", 'date(locale="fa-IR")', "1405 is already in the locale's calendar"),
-        ("P1M", "time", "write a duration in days and hours"),
+        ("P1M", "time", "a duration in days and hours"),
+        ("2 days", "time", "a duration in days and hours"),
     ],
 )
 def test_a_date_that_would_print_wrongly_is_refused(cell, filtered, fault):

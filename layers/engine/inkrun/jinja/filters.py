@@ -11,7 +11,7 @@ from typing import Any
 from jinja2 import Environment, pass_environment
 from markupsafe import Markup
 
-from inkrun.data.dates import is_duration
+from inkrun.data.dates import NOT_A_DATE, is_duration
 from inkrun.errors import DataError, TemplateError
 from inkrun.formats.culture import INVARIANT, Culture, culture
 from inkrun.formats.currencies import currency_style
@@ -37,7 +37,6 @@ _LOCAL = object()
 _ROUNDINGS = {"common": ROUND_HALF_UP, "ceil": ROUND_CEILING, "floor": ROUND_FLOOR}
 _has_inner_sign = re.compile(r"\(\D{0,4}\d[\d.,' ]*\D{0,4}\)|[$€£¥] ?-\d[\d.,' ]*").fullmatch
 _code = lru_cache(maxsize=256)(pattern_code)
-_is_period = re.compile(r"-?P\d+[YMW][\dA-Z.]*").fullmatch
 _is_locale = re.compile("[a-z]{2}[-_][A-Z]{2}").fullmatch
 
 
@@ -160,9 +159,11 @@ def time(value: Any, pattern: str = "t", locale: str | None = None) -> str:
         value = timedelta()
     elif isinstance(value, str) and is_duration(value):
         value = _as("TimeSpan", value)
-    elif isinstance(value, str) and _is_period(value):
-        raise DataError(f"{value[:60]!r} counts weeks, months or years; write a duration in days and hours, as P2DT4H")
-    return date(value, pattern, locale)
+    try:
+        return date(value, pattern, locale)
+    except DataError as error:
+        cure = "is no time; write it as 14:30, or a duration in days and hours, as 36:15 or P2DT4H"
+        raise DataError(str(error).replace(NOT_A_DATE, cure)) from None
 
 
 def rounded(value: Any, precision: int = 0, method: str = "common") -> Any:

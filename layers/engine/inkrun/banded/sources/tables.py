@@ -356,6 +356,8 @@ class Tables(dict[Reading, Any]):
             table.check_currency(path, column.printed_in)
         if column.is_loosely_typed and len(table) and table.column_type(path) in _NOT_WHOLE:
             return table.column(path, None, self.zone)
+        if table.is_xml and not type_name(column.data_type) and table.column_type(path) == "System.Object":
+            return table.column(path, "System.String", self.zone)  # the element's text
         if not column.data_type and (amounts := dressed(table, path)):
             return amounts.cells
         return table.column(path, column.data_type or None, self.zone)
