@@ -145,7 +145,7 @@ def test_a_currency_has_its_iso_decimals():
     known = [one for one in Currency if one.exponent is not None]
     assert {one.code: minor_units(one.code) for one in known} == {one.code: one.exponent for one in known}
     assert jinja('{{ L.A|currency("HUF") }}', csv("10.50")) == "HUF 10.50"
-    assert frx(csv("10.50"), "Decimal", look='Format="Currency"', locale="hu-HU") == ["10,50 Ft"]
+    assert jinja('{{ L.A|currency("HUF") }}', csv("10.50"), locale="hu-HU") == "10,50 Ft"
 
 
 @pytest.mark.parametrize("data", [csv("USD 12.50"), workbook((12.5, "[$$-409]0.00"))])

@@ -7,7 +7,6 @@ from babel.core import Locale, UnknownLocaleError, get_global
 
 from inkrun.errors import OptionError
 from inkrun.formats.culture import Culture, NumberStyle
-from inkrun.formats.currencies import minor_units
 
 # Fonts often lack the narrow no-break space and the direction marks, and Windows uses neither.
 _PLAIN = str.maketrans({"\u202f": "\xa0", "\u200e": None, "\u200f": None, "\u061c": None})
@@ -27,6 +26,7 @@ def load_culture(name: str) -> Culture:
     }
     likely = get_global("likely_subtags").get(locale.language, "") if not locale.territory else ""
     currency = currency_of(locale.territory or likely.rpartition("_")[2])
+    currency_digits = get_global("currency_fractions").get(currency, (2,))[0]
     currency_symbol = locale.currency_symbols.get(currency, currency)
     short_date, short_time = _pattern(locale.date_formats["short"]), _pattern(locale.time_formats["short"])
     months, days, skeletons = locale.months, locale.days["stand-alone"], locale.datetime_skeletons
@@ -35,7 +35,7 @@ def load_culture(name: str) -> Culture:
     loaded = Culture(
         name=name,
         number=_style(locale.decimal_formats[None], symbols, "", 2),
-        currency=_style(locale.currency_formats["standard"], money, currency_symbol, minor_units(currency)),
+        currency=_style(locale.currency_formats["standard"], money, currency_symbol, currency_digits),
         percent=_style(locale.percent_formats[None], symbols, symbols["percentSign"], 2),
         months=_names(months["stand-alone"]["wide"]),
         short_months=_names(months["stand-alone"]["abbreviated"]),
