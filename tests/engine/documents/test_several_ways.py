@@ -8,6 +8,7 @@ from inkrun.documents import open_template
 from inkrun.environment import Environment
 from inkrun.errors import DataError, TemplateError
 from tests.support.languages import Listing, exported, frx, output_of, words
+from tests.support.reports import band, element, page, report, source
 
 RELATIONS = [
     ("Owners.Id", "Pets.Owner"),
@@ -104,3 +105,115 @@ def test_a_placeholder_must_choose_the_way_too():
             burst.placeholders(1).prose(text, "subject")
     chosen = "[Sum(IIf([Lines.Bills.Payer] == [Owners.Id], [Lines.Amount], 0))]"
     assert [burst.placeholders(row).prose(chosen, "subject") for row in range(3)] == ["940", "0", "5"]
+
+
+# Transfers have two keys to members, and a joint account has two holders.
+
+BANK = DataSet.from_json(
+    {
+        "Members": [{"No": 1, "Name": "Ann"}, {"No": 2, "Name": "Bob"}],
+        "Transfers": [{"Ref": "X1", "From": 1, "To": 2}, {"Ref": "X2", "From": 2, "To": 1}],
+        "Holders": [{"Member": 1, "Account": "a"}, {"Member": 2, "Account": "b"}],
+        "Accounts": [{"Id": "a"}, {"Id": "b"}],
+        "Entries": [{"Account": "a", "Text": "salary"}, {"Account": "b", "Text": "clinic"}],
+    }
+)
+OUT, IN = ("Members.No", "Transfers.From"), ("Members.No", "Transfers.To")
+JOINT = [("Members.No", "Holders.Member"), ("Accounts.Id", "Holders.Account"), ("Accounts.Id", "Entries.Account")]
+
+
+def bank_frx(relations, *bands):
+    dictionary = [source(table.name, **dict.fromkeys(table.column_names, "String")) for table in BANK.tables]
+    for parent, child in relations:
+        ends = zip(
+            ("ParentDataSource", "ParentColumns", "ChildDataSource", "ChildColumns"),
+            f"{parent}.{child}".split("."),
+            strict=True,
+        )
+        dictionary.append(element("Relation", Name=child.replace(".", ""), **dict(ends)))
+    return open_template(
+        report(page(band("Data", "[Members.Name]", *bands, DataSource="Members")), dictionary=dictionary), "t.frx"
+    )
+
+
+def bank_jinja(relations, text):
+    tags = "".join(f"{{% relation {parent} = {child} %}}" for parent, child in relations)
+    return open_template(f"{tags}{{% for m in Members %}}{{{{ m.Name }}}} {text} {{% endfor %}}".encode(), "t.txt")
+
+
+def transfers(condition, **more):
+    return band("Data", "[Transfers.Ref]", DataSource="Transfers", Filter=condition, **more)
+
+
+def statements(template, shared=()):
+    burst = Burst(template, BANK, {}, Environment(), "Members", shared)
+    return " ".join(words(exported(burst.document(row))) for row in range(len(burst)))
+
+
+def whole(template):
+    return words(output_of(template, BANK, {}, Environment()))
+
+
+@pytest.mark.parametrize(
+    ("spell", "body", "expected"),
+    [
+        (bank_jinja, "{{ Transfers|selectattr('To', 'eq', m.No)|join(' ', 'Ref') }}", "Ann X2 Bob X1"),
+        (
+            bank_jinja,
+            "{% for t in Transfers if t.From == m.No or t.To == m.No %}{{ t.Ref }} {% endfor %}",
+            "Ann X1 X2 Bob X1 X2",
+        ),
+        (
+            bank_jinja,
+            "{% for t in Transfers if m.No in [t.From, t.To] %}{{ t.Ref }} {% endfor %}",
+            "Ann X1 X2 Bob X1 X2",
+        ),
+        (
+            bank_jinja,
+            "{% for t in Transfers if t.From == m.No %}"
+            "{{ Members|selectattr('No', 'eq', t.To)|join('', 'Name') }}{% endfor %}",
+            "Ann Bob Bob Ann",
+        ),
+        (
+            bank_frx,
+            transfers("[Transfers.From] == [Members.No] || [Members.No] == [Transfers.To]"),
+            "Ann X1 X2 Bob X1 X2",
+        ),
+    ],
+)
+def test_a_burst_needs_a_relation_for_a_second_key(spell, body, expected):
+    assert whole(spell([OUT], body)) == whole(spell([OUT, IN], body)) == statements(spell([OUT, IN], body)) == expected
+    with pytest.raises(DataError, match=r"declare a relation from Members\.No to Transfers\.To"):
+        statements(spell([OUT], body))
+
+
+def test_a_second_key_may_narrow_the_recipients_own_rows():
+    template = bank_jinja([OUT], "{% for t in Transfers if t.From == m.No and t.To == m.No %}{{ t.Ref }}{% endfor %}")
+    assert statements(template) == whole(template) == "Ann Bob"
+
+
+def test_a_band_that_filters_by_the_second_key_must_name_its_relation():
+    with pytest.raises(TemplateError, match="compares To with its master's key, but it has only the rows whose From"):
+        whole(bank_frx([OUT, IN], transfers("[Transfers.To] == [Members.No]")))
+    template = bank_frx([OUT, IN], transfers("[Transfers.To] == [Members.No]", Relation="TransfersTo"))
+    assert whole(template) == statements(template) == "Ann X2 Bob X1"
+
+
+@pytest.mark.parametrize(
+    ("heading", "table", "text", "expected"),
+    [
+        ("[Accounts.Id]", "Entries", "[Entries.Text]", "salary clinic"),
+        ("", "Entries", "[Entries.Text]", "salary clinic"),
+        ("", "Accounts", "[Accounts.Id]", "a b"),
+    ],
+)
+def test_a_list_that_hangs_on_a_masters_parent_must_choose_its_rows(heading, table, text, expected):
+    def holdings(**choice):
+        inner = band("Data", text, DataSource=table, **choice)
+        return bank_frx(JOINT, band("Data", heading, inner, DataSource="Holders"))
+
+    with pytest.raises(DataError, match=f"all the rows of {table} would print for each row of Holders") as refusal:
+        whole(holdings())
+    cured = holdings(Filter=str(refusal.value).partition("the Filter ")[2].partition(",")[0])
+    assert whole(cured) == statements(cured, ["Entries"])
+    assert [word for word in whole(cured).split() if word in expected.split()] == expected.split()

@@ -201,7 +201,7 @@ class FrxBinding:
             elif not tables.has(source):
                 unbound.append(source.name)
         tables.check(self._plan.dictionary.links)
-        tables.check_ways(self._plan.alone)
+        tables.check_choices(self._plan.alone, self._plan.searches)
         for whole in self._plan.whole_lists() if tables.recipients else ():
             whole.check(tables)
         warnings += tables.orphans_notes(self._plan.following.listed_under)

@@ -92,7 +92,12 @@ class Burst:
         self._has_ties = len(self._chosen_by) < len(plan.down)
         self._used = used.keys() & (cut | shared)
         divided = {name for name, table in self._cut.items() if len(table) > 1}
-        self._division = Division(root, self._cut, divided, self._own - {root}, beside)
+        keys = {
+            (step.parent, fold(one.names[0]), step.child, fold(other.names[0]))
+            for step in steps
+            for one, other in zip(step.link.parent.keys, step.link.child.keys, strict=False)
+        }
+        self._division = Division(root, self._cut, divided, self._own - {root}, beside, keys)
         self._check(plan, steps, {root, *self._used})
 
     def __len__(self) -> int:
@@ -303,8 +308,8 @@ def _out_of_reach(table: str, each: str, link: Link | None) -> DataError:
     parent = link.parent.table
     return DataError(
         f"table {table} is reached from {each} only through {parent}, and a burst does not go down again from a "
-        f"parent; if every recipient may see it, name it in {_SHARED}: it then lists its related rows under a row of "
-        f"{parent}, and all its rows on its own"
+        f"parent; name it in {_SHARED}, and list it under a row of {parent}, where it has only that row's {table}. "
+        "On its own it would show every recipient all its rows"
     )
 
 

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Protocol
 
 from inkrun.data.dataset import DataSet, Relation
 from inkrun.data.joins import End, Join, Key, Link
+from inkrun.data.names import fold
 from inkrun.data.table import Table
 from inkrun.errors import DataError
 
@@ -165,6 +166,8 @@ class Division(NamedTuple):
     """Those that list the row's children, and theirs."""
     beside: Mapping[str, Link]
     """The shared tables that hang from a parent of the row, each with its relation."""
+    keys: Collection[tuple[str, str, str, str]]
+    """For each pair of columns in a relation: the parent, its folded column, the child and its folded column."""
     unclear: Mapping[str, Sequence[Sequence[Link]]] = {}
     """For one document: the tables in which equally short ways from its row lead to different rows, and those ways."""
 
@@ -209,6 +212,29 @@ class Share(DataSet):
         end = End(table.name, (alike_in,))
         join = Join(Link(end, end), table, whole, zone)
         return sum(len(join.child.rows.get(key, whole)) for key in set(join.parent.keys)) > len(table)
+
+    def check_search(self, origin: Table, its: Key, table: Table, column: Key, zone: tzinfo | None) -> None:
+        """A template looks in a table for the values of some of the recipient's rows.
+
+        If either column is a key, and no relation pairs them, the rows that it should find may have been left out.
+        """
+        division, whole = self.division, self.division.wholes.get(table.name)
+        ends = (origin.name, fold(its.names[0])), (table.name, fold(column.names[0]))
+        if whole is None or len(whole) == len(table) or origin.name not in (division.recipients, *division.below):
+            return
+        if (*ends[0], *ends[1]) in division.keys or (*ends[1], *ends[0]) in division.keys:
+            return
+        if not (parents := [end for end in ends if any(pair[:2] == end for pair in division.keys)]):
+            return
+        link = Link(End(origin.name, (its,)), End(table.name, (column,)))
+        here, everywhere = (Join(link, origin, rows, zone) for rows in (table, whole))
+        if any(len(everywhere.children(row)) > len(here.children(row)) for row in range(len(origin))):
+            names = [f"{end.table}.{end.keys[0].names[0]}" for end in link]
+            parent, child = names if parents[0] == ends[0] else names[::-1]
+            raise DataError(
+                f"the template compares {child} with {parent}, but this burst keeps such rows of {table.name} from the "
+                f"document; declare a relation from {parent} to {child}"
+            )
 
     def check_way_to(self, table: Table, cure: str) -> None:
         """For a table that is listed on its own: all the ways together would bring it other people's rows."""

@@ -11,6 +11,7 @@ from jinja2 import nodes
 from jinja2.visitor import NodeTransformer
 
 from inkrun.data.reach import Need
+from inkrun.jinja import usage
 from inkrun.jinja.flow import COUNTS, TOTALS, Flow, member_of, name_of, picked_from, walk
 from inkrun.jinja.positions import only_lists, position_decides
 from inkrun.jinja.rows import Row, Rows, Search
@@ -27,6 +28,13 @@ def checked(items: Any, need: str, owner: object, *search: Any) -> Any:
     """The filter `#totalled`. `owner` is the loop's item that has the list, under which its total may be printed."""
     if type(items) is Rows and (need != Need.TOTAL or type(owner) is not Row):
         items._view.check_total(items, Need(need), Search(*search))
+    return items
+
+
+def searched(items: Any, *search: Any) -> Any:
+    """The filter `#sought`."""
+    if type(items) is Rows:
+        items._view.check_search(items, Search(*search))
     return items
 
 
@@ -125,6 +133,9 @@ class Totalled(NodeTransformer):
         flow = Flow([tree, *others])
         self._uses = _Uses(flow).of
         self._listing = {id(loop) for loop in flow.all(nodes.For) if only_lists(loop, flow)}
+        self._searches: dict[int, list[_Search]] = defaultdict(list)
+        for items, search in _searches(flow):
+            self._searches[id(_start(items))].append(search)
         self._items = {id(name) for name in flow.all(nodes.Name) if flow.is_item(name)}
 
     def visit(self, node: nodes.Node, *arguments: Any, **named: Any) -> Any:
@@ -136,8 +147,11 @@ class Totalled(NodeTransformer):
         self.generic_visit(node)
         if table and search[1:]:
             return _filtered(node, "#by_key", table, *search)
-        for need, search in self._uses.get(id(node), ()):
+        uses, searches = self._uses.get(id(node), ()), self._searches.get(id(node), ())
+        for need, search in uses:
             node = _filtered(node, "#totalled", nodes.Const(need.value), item, *search)
+        for search in searches:
+            node = _filtered(node, "#sought", *search)
         return node
 
     def _loop(self, loop: nodes.For) -> nodes.For:
@@ -168,6 +182,19 @@ def listed_alone(trees: Iterable[nodes.Template]) -> set[str]:
     return {stage.name for stage in stages if isinstance(stage, nodes.Name) and not flow.is_defined(stage)}
 
 
+def _searches(flow: Flow) -> Iterator[tuple[nodes.Node, _Search]]:
+    """The lists whose rows are chosen by another row's cell, unless a further key of theirs must match it too."""
+    for use in flow.all(nodes.Filter):
+        search = _search_in(use)
+        if search[1:] and all(_search_in(stage)[1:] != search[1:] for stage in flow.stages(use.node)):
+            yield use, search
+    for loop in flow.all(nodes.For):
+        terms = [[*_compared_keys(walk(term), loop)] for term in usage.conditions_of(loop)]
+        for term in terms:
+            others = [other[1:] for rest in terms if rest is not term for other in rest]
+            yield from ((loop.iter, search) for search in term if search[1:] not in others)
+
+
 def _is_with_zero(comparison: nodes.Compare) -> bool:
     return comparison.ops[0].expr == nodes.Const(0)
 
@@ -176,11 +203,15 @@ def _filtered(node: nodes.Node, name: str, *arguments: Any) -> nodes.Expr:
     return nodes.Filter(node, name, list(arguments), [], None, None, lineno=node.lineno)
 
 
-def _table(node: nodes.Node | None) -> nodes.Name | None:
-    """The name at the start of a chain of filters."""
+def _start(node: nodes.Node | None) -> nodes.Node | None:
+    """Of a chain of filters."""
     while isinstance(node, nodes.Filter):
         node = node.node
-    return _path(node) if isinstance(node, nodes.Name) else None
+    return node
+
+
+def _table(node: nodes.Node) -> nodes.Name | None:
+    return _path(start) if isinstance(start := _start(node), nodes.Name) else None
 
 
 def _path(node: nodes.Node) -> Any:
@@ -211,8 +242,17 @@ def _search_in(node: nodes.Node, need: Need | None = None) -> _Search:
 def _compared_keys(tests: Iterable[nodes.Node], loop: nodes.For) -> Iterator[_Search]:
     item = name_of(loop.target)
     for test in tests:
-        if isinstance(test, nodes.Compare) and test.ops[0].op == "eq":
-            for mine, theirs in permutations((_cell(test.expr), _cell(test.ops[0].expr))):
+        for pair in _equated(test):
+            for mine, theirs in permutations(map(_cell, pair)):
                 # The other row must exist before the loop starts, even if the loop has no turn.
                 if mine and theirs and name_of(mine[0]) == item and name_of(theirs[0]) not in ("", item):
                     yield mine[1], *theirs
+
+
+def _equated(test: nodes.Node) -> list[tuple[nodes.Node, nodes.Node]]:
+    match test:
+        case nodes.Compare(expr=left, ops=[nodes.Operand(op="eq", expr=right)]):
+            return [(left, right)]
+        case nodes.Compare(expr=left, ops=[nodes.Operand(op="in", expr=nodes.List() | nodes.Tuple() as choices)]):
+            return [(left, right) for right in choices.items]
+    return []

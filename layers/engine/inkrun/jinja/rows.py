@@ -320,6 +320,18 @@ class View:
         if lacks:
             raise share.partial_total(need, self.table)
 
+    def check_search(self, rows: Rows, search: Search) -> None:
+        share, (column, origin, its_column) = self._views.data, search
+        if not (isinstance(share, Share) and isinstance(origin, Row | Rows) and self._is_all(rows)):
+            return
+        view, starts = origin._view, [origin._index] if isinstance(origin, Row) else origin._indexes
+        if view.are_related(its_column, self, column):
+            return
+        if self.table.has_column(column) and view.table.has_column(its_column):
+            its, own = Key((its_column,), view.declared_type(its_column)), Key((column,), self.declared_type(column))
+            sought = view.part.whole.take([*map(view.part.row, starts)])
+            share.check_search(sought, its, self.table, own, self._views.zone)
+
     def _lacks_rows(self, share: Share, need: Need, search: Search) -> bool:
         column, origin, its_column = search
         if isinstance(origin, Row | Rows):

@@ -87,6 +87,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.filters |= {"#counted": _counted, "#text": _text, "#decimal": Decimal, "format": _percent_format}
         self.filters |= {"#kept": _kept, "#cells_equal": operators.cells_equal, "#turn": turns.note}
         self.filters |= {"#totalled": apportioning.checked, "#by_key": apportioning.by_key, "#listed": siblings.listed}
+        self.filters["#sought"] = apportioning.searched
         self.filters |= {name: siblings.passing(self.filters[name]) for name in siblings.PASSING_FILTERS}
         self.trees: dict[str, nodes.Template] = {}
         """All the template's files, by name."""

@@ -58,21 +58,26 @@ def _list_name(node: nodes.Node | None) -> str:
     return ""
 
 
-def matched_by(loop: nodes.For) -> tuple[str, nodes.Name] | None:
-    """For a loop that prints only `if item.Column == other.Value`: the column's name, and `other`."""
+def conditions_of(loop: nodes.For) -> list[nodes.Node]:
+    """All that an item must meet to print: the terms of the loop's `if`, and of one that is its whole body."""
 
     def is_blank(node: nodes.Node) -> bool:
         parts = node.nodes if isinstance(node, nodes.Output) else [node]
         return all(isinstance(part, nodes.TemplateData) and part.data.isspace() for part in parts)
 
-    def terms(test: nodes.Node | None) -> list[nodes.Node | None]:
+    def terms(test: nodes.Node) -> list[nodes.Node]:
         return [*terms(test.left), *terms(test.right)] if isinstance(test, nodes.And) else [test]
 
-    tests = terms(loop.test)
+    tests = terms(loop.test) if loop.test else []
     match [node for node in loop.body if not is_blank(node)]:
         case [nodes.If(test=test, elif_=[], else_=[])]:
             tests += terms(test)
-    for term in tests:
+    return tests
+
+
+def matched_by(loop: nodes.For) -> tuple[str, nodes.Name] | None:
+    """For a loop that prints only `if item.Column == other.Value`: the column's name, and `other`."""
+    for term in conditions_of(loop):
         match term:
             case nodes.Compare(
                 expr=nodes.Getattr() as left, ops=[nodes.Operand(op="eq", expr=nodes.Getattr() as right)]

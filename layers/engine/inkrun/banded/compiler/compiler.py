@@ -149,7 +149,7 @@ class Compiler:
         following = self._following(script)
         tying = Tying(self.dictionary, following, scope.totals)
         for page in pages if not self.problems else ():
-            tying.add_page(page)
+            self._attempt(partial(tying.add_page, page))
         totals_of: dict[str, list[Total]] = {}
         total_scopes = TotalScopes(() if self.problems else self._bands, follows_template="showband" not in script)
         for total in scope.totals:
@@ -195,6 +195,7 @@ class Compiler:
                 partial(needed_whole, total_scopes, scope.totals, Flow(scope.code, script_text, self.dictionary))
             ),
             alone=tuple(one for one in self.dictionary.sources if one in tying.alone or following.is_unrelated(one)),
+            searches=tuple(tying.searches),
             added_up=self._added_up(total_scopes),
             dictionary=self.dictionary,
             parameters=tuple(self.dictionary.parameters.values()),

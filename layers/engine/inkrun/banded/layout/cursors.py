@@ -24,6 +24,7 @@ NO_ROW = -1
 
 class Descent(NamedTuple):
     routes: Sequence[Route]
+    """With none, the list's filter alone chooses its rows, whatever relation leads to it."""
     rows: Sequence[int] | None
     """Those that it starts from, if not the current one."""
 
@@ -59,6 +60,8 @@ class Cursor:
         warn = None if source in run.plan.added_up else run.warn
         if source:
             relation = relation or run.plan.dictionary.link(master.source if master else None, source)
+            if descent and not descent.routes:
+                relation = descent = None
             self.order = self._all_rows()
             if relation and run.tables.has(source):
                 rows = run.cursor(relation.parent).order if all_master_rows else [run.rows[relation.parent.index]]

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from inkrun.banded.layout.ties import Ties
     from inkrun.banded.layout.totals import Total
     from inkrun.banded.sources.dictionary import Dictionary, Parameter, Source
+    from inkrun.banded.sources.filters import Search
     from inkrun.banded.sources.following import Following
     from inkrun.banded.sources.tables import Reading
     from inkrun.csharp.context import Context
@@ -60,6 +61,7 @@ class Plan(NamedTuple):
     """Only a burst asks for them."""
     alone: tuple[Source, ...]
     """Those whose rows are taken as they come, with no relation or filter to choose them."""
+    searches: tuple[Search, ...]
     added_up: frozenset[Source]
     """Those whose rows enter a sum, an average, a count, a matrix or a chart."""
 

@@ -459,8 +459,11 @@ class Run:
                 self.go_to_row(source, own_row)
 
     def descent(self, key: object) -> Descent | None:
-        ties = self.plan.ties.get(key)
-        if not (ties and ties.descents):
+        """How a list that is about to open hangs on its masters."""
+        if not (ties := self.plan.ties.get(key)):
+            return None
+        self.tables.check_detours(self.rows, ties.detours)
+        if not (ties.descents or ties.ignores_master):
             return None
         return Descent(ties.descents, self.counters[ties.group].members if ties.group else None)
 
@@ -526,7 +529,8 @@ class Run:
         parent = self.band_cursor(master) if isinstance(master, DataBand) else None
         key = self.band and self.band.origin, found
         is_child = self.plan.dictionary.link(parent.source if parent else None, found)
-        descent = None if is_child else self.descent(key)
+        descent = self.descent(key)
+        descent = None if is_child and descent and descent.routes else descent
         try:
             with self.listing(key, found):
                 cursor.open(parent, self.plan.cache.expression(filter) if filter.strip() else None, descent=descent)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from inkrun import graphics
 from inkrun.banded.layout.bands import Band, DataBand, GroupBand, ReportPage
+from inkrun.banded.sources.filters import Search, replaces, searches
 from inkrun.banded.sources.routes import Route, Step, chooses_rows, shortest, steps_down, steps_up
 
 if TYPE_CHECKING:
@@ -27,6 +28,10 @@ class Ties(NamedTuple):
     """A band around it lists the same table, and needs its row back."""
     group: GroupBand | None = None
     """They start from all the rows of this group, in whose header or footer the list stands."""
+    detours: tuple[Route, ...] = ()
+    """Ways to the list from a master's parent. It has all its rows, and so fails if one of these means only some."""
+    ignores_master: bool = False
+    """Its Filter chooses its rows, in place of a relation."""
 
 
 class _Place(NamedTuple):
@@ -44,6 +49,8 @@ class Tying:
     def __init__(self, dictionary: Dictionary, following: Following, totals: Sequence[Total]) -> None:
         self._dictionary, self._following, self._totals = dictionary, following, totals
         self.ties: dict[object, Ties] = {}
+        self.searches: list[Search] = []
+        """By the filters of lists that follow no relation."""
         self.alone: set[Source] = set()
         """Those that are listed with no master's row or filter to choose their rows."""
 
@@ -89,7 +96,7 @@ class Tying:
             parents = self._lookups(data.node, _Place(own), of_page, walked, only_parents=True)
             taken = {step.target for step in ties.lookups}
             ties = ties._replace(lookups=(*ties.lookups, *(step for step in parents if step.target not in taken)))
-            self._keep(data, ties._replace(descents=()) if data.relation else ties)
+            self._keep(data, ties._replace(descents=(), detours=()) if data.relation else ties)
         inside = place._replace(masters=(*place.masters, *own))
         for one in rows:
             self._add_inside(one, inside)
@@ -142,6 +149,7 @@ class Tying:
         closed = {*below, *(compared & place.around)}
         lookups = self._lookups(node, place._replace(masters=(*place.masters, source)), reads, closed)
         ways: list[Route] = []
+        detours: list[Route] = []
         group = None
         # A filter that reads a master's row says itself which rows are the master's.
         if source not in place.masters and compared.isdisjoint(place.masters):
@@ -154,7 +162,35 @@ class Tying:
                     ways, group = below_group, place.group
             if not (ways or compared or node.text("Relation") or source in place.around):
                 self.alone.add(source)
-        return Ties(lookups, tuple(ways), source in place.masters or source in place.around, group)
+                is_blind = all(one.sources.isdisjoint(place.masters) for one in reads)
+                detours = self._detours(place.masters, source) if is_blind else []
+        is_inside_itself = source in place.masters or source in place.around
+        return Ties(
+            lookups, tuple(ways), is_inside_itself, group, tuple(detours), self._is_filtered(node, source, place)
+        )
+
+    def _detours(self, masters: Sequence[Source], source: Source) -> list[Route]:
+        """Up from a master to the list's table, or to a parent of it and down from there."""
+        up, down = steps_up(self._dictionary.links), steps_down(self._dictionary.links)
+        return [
+            (*rising, *falling)
+            for top in self._dictionary.sources
+            if top not in masters
+            for rising in _nearest(masters, top, up)
+            for falling in shortest(top, source, down, masters)
+        ]
+
+    def _is_filtered(self, node: Node, source: Source, place: _Place) -> bool:
+        """Whether a master's relation is set aside. A matrix follows none while its Filter reads the master."""
+        found = list(searches(node, source, self._dictionary))
+        named = self._dictionary.link(None, source, node.text("Relation"))
+        relation = (
+            self._dictionary.link(place.masters[-1], source) if place.masters and node.tag != "MatrixObject" else None
+        )
+        is_replaced = bool(relation and not named and replaces(relation, found, node))
+        if is_replaced or not (named or relation):
+            self.searches += found
+        return is_replaced
 
     def _lookups(
         self,

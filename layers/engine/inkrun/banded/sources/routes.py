@@ -70,7 +70,8 @@ def supplied(routes: Iterable[Route], tables: Tables) -> list[Route]:
 def chooses_rows(link: Link, root: Node) -> bool:
     """Whether a band takes its rows from the parent's current one, which therefore cannot follow them."""
     key = f"[{link.parent.name}.{link.parent_columns[0].name}]".casefold()
-    return any(
-        (link.node.name and node.text("Relation") == link.node.name) or key in node.text("Filter").casefold()
-        for node in root.walk()
-    )
+    if (link.node.name and root.text("Relation") == link.node.name) or key in root.text("Filter").casefold():
+        return True
+    # Inside a list of its children, the parent is already the child's.
+    is_childrens = root.text("DataSource").casefold() in (link.child.name.casefold(), link.child.node.name.casefold())
+    return not is_childrens and any(chooses_rows(link, node) for node in root.children)

@@ -8,13 +8,15 @@ from inkrun.data import joins
 from inkrun.frx.node import Node
 
 
+def as_key(column: Column) -> joins.Key:
+    return joins.Key(column.supplied_as, None if column.is_loosely_typed else column.data_type)
+
+
 @lru_cache(maxsize=256)  # a burst asks for each of its rows
 def as_link(link: Link) -> joins.Link:
-    def keys(columns: tuple[Column, ...]) -> tuple[joins.Key, ...]:
-        return tuple(joins.Key(one.supplied_as, None if one.is_loosely_typed else one.data_type) for one in columns)
-
     return joins.Link(
-        joins.End(link.parent.name, keys(link.parent_columns)), joins.End(link.child.name, keys(link.child_columns))
+        joins.End(link.parent.name, tuple(map(as_key, link.parent_columns))),
+        joins.End(link.child.name, tuple(map(as_key, link.child_columns))),
     )
 
 

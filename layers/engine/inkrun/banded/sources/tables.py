@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from decimal import Decimal
@@ -12,7 +12,7 @@ from operator import countOf, is_
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from inkrun.banded.sources.routes import supplied
-from inkrun.banded.sources.shape import as_link
+from inkrun.banded.sources.shape import as_key, as_link
 from inkrun.data.convert import nulls_note, type_name
 from inkrun.data.dressed import dressed
 from inkrun.data.joins import Join, Key, blank_note, check_link, key_pairs, no_value
@@ -25,6 +25,7 @@ from inkrun.template import connection_advice
 
 if TYPE_CHECKING:
     from inkrun.banded.sources.dictionary import Column, Link, Source
+    from inkrun.banded.sources.filters import Search
     from inkrun.banded.sources.routes import Route
     from inkrun.data import DataSet, Table
 
@@ -310,11 +311,36 @@ class Tables(dict[Reading, Any]):
             raise unclear_way([[as_link(step.link) for step in route] for route in found.values()], _CHOOSE_A_WAY)
         return sorted(*found)
 
-    def check_ways(self, sources: Iterable[Source]) -> None:
-        """Of those that no master or filter chooses rows for."""
-        if isinstance(share := self._data, Share) and share.division.unclear:
-            for source in filter(self.has, sources):
-                share.check_way_to(self.table(source), _CHOOSE_A_WAY)
+    def check_detours(self, row_of: Sequence[int], routes: Iterable[Route]) -> None:
+        """`row_of` has each source's current row."""
+        for route in routes:
+            top, source = route[0].origin, route[-1].target
+            if all(self.has(step.origin) for step in route) and self.has_row(top, row_of[top.index]):
+                reached: Collection[int] = [row_of[top.index]]
+                for step in route:
+                    related = self._related(step.link)
+                    follow = related.children if step.target is step.link.child else related.parents
+                    reached = {found for row in reached for found in follow(row)}
+                if len(reached) < len(self.table(source)):
+                    link = route[-1].link
+                    own, other = link.child_columns[0], link.parent_columns[0]
+                    raise DataError(
+                        f"all the rows of {source.name} would print for each row of {top.name}, though a relation "
+                        f"leads to only some; give their band the Filter [{own.source.name}.{own.name}] == "
+                        f"[{other.source.name}.{other.name}], or for all rows a data source with no relation"
+                    )
+
+    def check_choices(self, alone: Iterable[Source], searches: Iterable[Search]) -> None:
+        """In a burst: of the lists whose rows nothing chooses, and of those whose rows a filter does."""
+        if not isinstance(share := self._data, Share):
+            return
+        for source in filter(self.has, alone if share.division.unclear else ()):
+            share.check_way_to(self.table(source), _CHOOSE_A_WAY)
+        for own, other in searches:
+            if self.has(own.source) and self.has(other.source) and not (own.expression or other.expression):
+                share.check_search(
+                    self.table(other.source), as_key(other), self.table(own.source), as_key(own), self.zone
+                )
 
     def _descend(self, link: Link, parent_rows: Iterable[int], warn: Warn | None) -> list[int]:
         """The children of these rows, each once, for a band that lists them."""

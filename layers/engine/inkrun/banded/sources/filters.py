@@ -1,0 +1,42 @@
+"""The columns that a Filter compares with another table's, as a relation would."""
+
+import re
+from collections.abc import Iterator
+from itertools import permutations
+from typing import NamedTuple
+
+from inkrun.banded.sources.dictionary import Column, Dictionary, Link, Source
+from inkrun.errors import TemplateError
+from inkrun.frx.node import Node
+
+_EQUALITY = re.compile(r"\[([^\[\]]+)\]\s*==\s*\[([^\[\]]+)\]")
+
+
+class Search(NamedTuple):
+    own: Column
+    other: Column
+
+
+def searches(node: Node, source: Source, dictionary: Dictionary) -> Iterator[Search]:
+    for names in _EQUALITY.findall(node.text("Filter")):
+        for own, other in permutations(map(dictionary.route, names)):
+            if (
+                own
+                and other
+                and not (own.links or other.links)
+                and own.column.source is source is not other.column.source
+            ):
+                yield Search(own.column, other.column)
+
+
+def replaces(relation: Link, found: list[Search], node: Node) -> bool:
+    """Whether a Filter takes the place of the relation that its band would follow, by comparing a second key too."""
+    keys = [search.own for search in found if search.other is relation.parent_columns[0]]
+    if not (second := [key for key in keys if key is not relation.child_columns[0]]):
+        return False
+    if len(second) == len(keys):
+        raise TemplateError(
+            f"{node.label}: its Filter compares {second[0].name} with its master's key, but it has only the rows whose "
+            f"{relation.child_columns[0].name} is that key; set its Relation to the one that is meant"
+        )
+    return True
