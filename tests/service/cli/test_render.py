@@ -135,6 +135,14 @@ def test_check_names_the_lines_that_are_in_no_document_of_a_burst(capsys):
     assert ["of Lines" in warning for warning in found["warnings"]] == [True]
 
 
+def test_a_bursts_warning_counts_the_nulls_of_all_its_documents(capsys):
+    Path("t.txt").write_text('{% relation T.Id = L.Id %}{{ L|sum("Pay") }}')
+    Path("T.csv").write_text("Id\na\nb\nc\n")
+    Path("L.csv").write_text("Id,Pay\na,\nb,\nc,\nc,\nc,5\n")
+    assert main(["render", "t.txt", "--data", "T.csv", "--data", "L.csv", "--each", "T", "-o", "[T.Id].txt"]) == 0
+    assert capsys.readouterr().err.splitlines() == ["warning: 4 empty values of L.Pay read as 0"]
+
+
 def test_check_takes_a_folder(capsys):
     Path("map.frx").write_bytes(report(page(band("Data", element("MapObject", Name="Map1")))))
     assert main(["check", "."]) == 1

@@ -1,6 +1,6 @@
 """Tables, and the readers that make them from files and databases."""
 
-from inkrun.data.convert import convert_parameter, convert_value, nulls_note, type_name
+from inkrun.data.convert import convert_parameter, convert_value, type_name
 from inkrun.data.dataset import DataSet, Relation
 from inkrun.data.keys import KeyColumn, relation_keys
 from inkrun.data.read import read_data
@@ -17,7 +17,6 @@ __all__ = [
     "Table",
     "convert_parameter",
     "convert_value",
-    "nulls_note",
     "read_data",
     "relation_keys",
     "type_name",

@@ -100,11 +100,6 @@ def convert_parameter(
         raise DataError(f"parameter {name}: {fault}") from None
 
 
-def nulls_note(count: int, column: str, zero: str = "0") -> str:
-    """What a result says of the true nulls that it took for 0."""
-    return f"{count:,} empty {'value' if count == 1 else 'values'} of {column} read as {zero}"
-
-
 def _blank(text: str, word: str, ready: type) -> object:
     if word in NULLS or ready in (datetime, bytes):
         return None

@@ -144,6 +144,7 @@ class Need(StrEnum):
     IN_ROW = "a total that is printed with the recipient's row"
     SHARES = "a matrix's percentages"
     PICK = "a test or choice among a parent's rows"
+    SIBLINGS = "a total, test or choice among a parent's rows"
     PEERS = "a comparison of a row with the others"
     POSITION = "a row's position, which decides a figure,"
 

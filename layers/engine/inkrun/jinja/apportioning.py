@@ -14,36 +14,12 @@ from inkrun.data.reach import Need
 from inkrun.jinja import usage
 from inkrun.jinja.flow import COUNTS, TOTALS, Flow, member_of, name_of, picked_from, walk
 from inkrun.jinja.positions import only_lists, position_decides
-from inkrun.jinja.rows import Row, Rows, Search
-from inkrun.jinja.siblings import Siblings
 
 _EQUALS = ("eq", "equalto", "==")
 _CHOOSING = ("selectattr", "rejectattr", "select", "reject")
 
 _Search = tuple[nodes.Node, ...]
-"""The nodes that give a `Search`."""
-
-
-def checked(items: Any, need: str, owner: object, *search: Any) -> Any:
-    """The filter `#totalled`. `owner` is the loop's item that has the list, under which its total may be printed."""
-    if type(items) is Rows and (need != Need.TOTAL or type(owner) is not Row):
-        items._view.check_total(items, Need(need), Search(*search))
-    return items
-
-
-def searched(items: Any, *search: Any) -> Any:
-    """The filter `#sought`."""
-    if type(items) is Rows:
-        items._view.check_search(items, Search(*search))
-    return items
-
-
-def by_key(items: Any, table: Any, column: str, origin: object, its_column: str) -> Any:
-    """The filter `#by_key`, for the items of `table` whose `column` equals that of the row `origin`."""
-    if type(table) is not Rows or not isinstance(origin, Row | Rows) or type(items) is Siblings:
-        return items
-    fault = table._view.siblings_fault(table, column, origin, its_column)
-    return Siblings(list(items), fault) if fault else items
+"""The column that a list is narrowed by. Then the row and column of the value, if the template shows them."""
 
 
 class _Uses:
@@ -127,7 +103,7 @@ class _Uses:
 
 
 class Totalled(NodeTransformer):
-    """Puts `#totalled` on the lists of one file. `others` are the rest of the template's files."""
+    """Puts the filters of `short_lists` on one file's lists. `others` are the rest of the template's files."""
 
     def __init__(self, tree: nodes.Template, others: Iterable[nodes.Template]) -> None:
         flow = Flow([tree, *others])

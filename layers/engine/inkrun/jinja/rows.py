@@ -23,7 +23,6 @@ from inkrun.jinja.cells import Cells, PlainValues
 from inkrun.jinja.siblings import Siblings
 from inkrun.jinja.values import TextColumn, Values
 
-_ASKED = "a total, test or choice among a parent's rows"
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 
@@ -50,14 +49,6 @@ class Way(NamedTuple):
     @property
     def columns(self) -> tuple[str, ...]:
         return tuple(fold(key.names[0]) for end in self.ends for key in end.keys)
-
-
-class Search(NamedTuple):
-    """A list is narrowed to the rows whose `column` has one value: that of `origin`, if the template shows that."""
-
-    column: str = ""
-    origin: object = None
-    its_column: str = ""
 
 
 class Views:
@@ -144,7 +135,7 @@ class Views:
 class View:
     def __init__(self, part: Part, views: Views) -> None:
         self.part, self.table = part, part.table
-        self._views = views
+        self.views = views
         self._types = views.types.get(find_name(self.table.name, views.types) or "", {})
         self._readers: dict[str, Callable[[int], Any] | None] = {}
         self._relations: dict[Way, Related] = {}
@@ -161,21 +152,21 @@ class View:
     def note_search(self, column: str, origin: object) -> None:
         """Choosing rows by a parent's key lists them under that parent."""
         parent = origin._view.table.name if isinstance(origin, Row | Rows) else None
-        for way in self._ways:
+        for way in self.ways:
             if not way.is_down and way.link.parent.table == parent and way.columns[0] == fold(column):
-                self._views.listed_under.add(way.link)
+                self.views.listed_under.add(way.link)
                 if isinstance(origin, Row):
                     origin._view.claim_children(way.link, self, origin._index)
 
     def note_match(self, index: int, column: str, child: Row, its_column: str) -> None:
-        for way in self._ways if len(self.part.whole) > 1 else ():
+        for way in self.ways if len(self.part.whole) > 1 else ():
             is_down = way.is_down and way.link.child.table == child._view.table.name
             if is_down and way.columns == (fold(column), fold(its_column)):
                 self.claim_children(way.link, child._view, index, child._index)
 
     def claim_children(self, link: Link, child: View, index: int, only: int | None = None) -> None:
         way = Way(link, is_down=True)
-        follow = self._follower(way, child)
+        follow = self.follower(way, child)
         if error := self._relations[way].claim(index, follow(index) if only is None else [only]):
             raise error
 
@@ -183,18 +174,18 @@ class View:
         """A member of the row that a key names in vain. A null would pass for a real answer, so only a text is one."""
         column = f"{self.table.name}.{name}"
         if not self.table.has_column(name):
-            other = self._views.find(name)
+            other = self.views.find(name)
             assert other
             return Rows(other, (), stray_key=stray_key)
         kind = self.declared_type(name) or (key_type(self.table, name) if fold(name) in self._keys else None)
         is_text = (kind or self.table.column_type(name)).endswith("String")
         if not is_text or (not kind and fold(name) not in self._keys and dressed(self.table, name)):
             raise DataError(no_value(column, stray_key))
-        self._views.blanks.setdefault(column, blank_note(column, stray_key))
+        self.views.blanks.setdefault(column, blank_note(column, stray_key))
         return None
 
     def are_related(self, column: str, other: View, its_column: str) -> bool:
-        ends = (way.ends for way in self._ways if way.ends[1].table == other.table.name)
+        ends = (way.ends for way in self.ways if way.ends[1].table == other.table.name)
         pairs = (pair for mine, theirs in ends for pair in zip(mine.keys, theirs.keys, strict=True))
         return (fold(column), fold(its_column)) in ((fold(a.names[0]), fold(b.names[0])) for a, b in pairs)
 
@@ -205,10 +196,10 @@ class View:
         """
         assert isinstance(self.part, Cut)
         numbers = [*range(len(self.table))]
-        for way in self._ways:
+        for way in self.ways:
             mine, theirs = way.ends
-            if fold(column) in (fold(key.names[0]) for key in mine.keys) and (other := self._views.find(theirs.table)):
-                follow = other._follower(way._replace(is_down=not way.is_down), self)
+            if fold(column) in (fold(key.names[0]) for key in mine.keys) and (other := self.views.find(theirs.table)):
+                follow = other.follower(way._replace(is_down=not way.is_down), self)
                 if isinstance(origin, Row | Rows) and origin._view is other:
                     starts = [origin._index] if isinstance(origin, Row) else origin._indexes
                 else:
@@ -225,7 +216,7 @@ class View:
 
     def unknown(self, name: str) -> StrictUndefined:
         hint = f"{self.table.name} has no column {name}{suggestion(name, self.table.column_names)}"
-        if self._views.data.find(name):
+        if self.views.data.find(name):
             hint = f"{self.table.name} has no column {name}; declare a relation to the table of that name"
         return StrictUndefined(hint, name=name)
 
@@ -237,30 +228,30 @@ class View:
             kind = key_type(self.table, name)
         if not kind and self.table.column_type(name) == "System.Object":
             children, spans = self.part.nested(name)
-            return partial(self._nested, View(children, self._views), spans, self.part.cells(lambda t: t.column(name)))
-        self._views.sameness.add(KeyColumn(self.table, name, kind))
-        self._views.cells.add(
+            return partial(self._nested, View(children, self.views), spans, self.part.cells(lambda t: t.column(name)))
+        self.views.sameness.add(KeyColumn(self.table, name, kind))
+        self.views.cells.add(
             KeyColumn(self.table, name, kind), is_list="." in self.table.name and self.table.column_names == (ITEM,)
         )
 
         def read(table: Table) -> list[Any]:
-            cells = table.column(name, kind, self._views.zone)
-            self._views.values.add_percentages(table, name, cells)
+            cells = table.column(name, kind, self.views.zone)
+            self.views.values.add_percentages(table, name, cells)
             if not (kind or is_key) and (amounts := dressed(table, name)):
                 cells = amounts.cells
-                self._views.values.add_zeros(amounts.zeros)
+                self.views.values.add_zeros(amounts.zeros)
             if table.derived(("has text", id(cells)), lambda: str in map(type, cells)):
                 column = TextColumn(table, name, is_text=bool(kind) or is_key)
-                self._views.values.add_column(column, cells := self._views.values.with_codes(column, cells))
+                self.views.values.add_column(column, cells := self.views.values.with_codes(column, cells))
                 with_text.append(table)
             return cells
 
         with_text: list[Table] = []
         values = self.part.cells(read)
-        if self._views.line_breaks == "keep" or not (with_text or self.part.is_cut):
+        if self.views.line_breaks == "keep" or not (with_text or self.part.is_cut):
             return values.__getitem__
         place = f"column {name} of table {self.table.name}"
-        return lambda index: self._views.on_one_line(values[index], f"row {index + 1}, {place},")
+        return lambda index: self.views.on_one_line(values[index], f"row {index + 1}, {place},")
 
     def _nested(self, children: View, spans: ByRow, values: ByRow, index: int) -> Any:
         value = values[index]
@@ -270,26 +261,26 @@ class View:
         return Rows(children, spans[index], next(iter(value)) if type(value) is dict and len(value) == 1 else "")
 
     @cached_property
-    def _ways(self) -> list[Way]:
-        ways = (Way(link, is_down) for link in self._views.links for is_down in (True, False))
+    def ways(self) -> list[Way]:
+        ways = (Way(link, is_down) for link in self.views.links for is_down in (True, False))
         return [way for way in ways if way.ends[0].table == self.table.name]
 
     @cached_property
     def _keys(self) -> set[str]:
-        ends = (end for link in self._views.links for end in link if end.table == self.table.name)
+        ends = (end for link in self.views.links for end in link if end.table == self.table.name)
         return {fold(key.names[0]) for end in ends for key in end.keys}
 
     def _related(self, name: str) -> Callable[[int], Any] | None:
-        other = self._views.find(name)
+        other = self.views.find(name)
         if other is None:
             return None
-        ways = [way for way in self._ways if way.ends[1].table == other.table.name]
+        ways = [way for way in self.ways if way.ends[1].table == other.table.name]
         ways = [way for way in ways if way.is_down or other is not self]
         if not ways:
             return None
         if len({way.columns for way in ways}) > 1:
             raise DataError(f"{self.table.name} and {name} have several relations; choose the rows with selectattr")
-        follow = self._follower(ways[0], other)
+        follow = self.follower(ways[0], other)
         related = self._relations[ways[0]]
 
         def parent(index: int) -> Rows:
@@ -298,91 +289,32 @@ class View:
 
         if not ways[0].is_down:
             return parent
-        self._views.listed_under.add(ways[0].link)
+        self.views.listed_under.add(ways[0].link)
         return lambda index: Rows(other, follow(index), "", (related, index))
 
-    def _follower(self, way: Way, other: View) -> Callable[[int], Sequence[int]]:
+    def relation(self, way: Way, other: View) -> Related:
         if way not in self._relations:
             parent, child = (self, other) if way.is_down else (other, self)
-            self._views.check_link(way.link, parent.table, child.table)
-            self._relations[way] = Related(way.link, parent.part, child.part, self._views.zone)
-        return self._relations[way].children if way.is_down else self._relations[way].parents
+            self.views.check_link(way.link, parent.table, child.table)
+            self._relations[way] = Related(way.link, parent.part, child.part, self.views.zone)
+        return self._relations[way]
 
-    def check_total(self, rows: Rows, need: Need, search: Search) -> None:
-        """Raises if a burst has left out rows that the template needs."""
-        share = self._views.data
-        if not isinstance(share, Share):
-            return
-        if rows._under:
-            lacks = rows._under[0].lacks_children(rows._under[1], share)
-        else:
-            lacks = need is not Need.TOTAL and self._is_all(rows) and self._lacks_rows(share, need, search)
-        if lacks:
-            raise share.partial_total(need, self.table)
-
-    def check_search(self, rows: Rows, search: Search) -> None:
-        share, (column, origin, its_column) = self._views.data, search
-        if not (isinstance(share, Share) and isinstance(origin, Row | Rows) and self._is_all(rows)):
-            return
-        view, starts = origin._view, [origin._index] if isinstance(origin, Row) else origin._indexes
-        if view.are_related(its_column, self, column):
-            return
-        if self.table.has_column(column) and view.table.has_column(its_column):
-            its, own = Key((its_column,), view.declared_type(its_column)), Key((column,), self.declared_type(column))
-            sought = view.part.whole.take([*map(view.part.row, starts)])
-            share.check_search(sought, its, self.table, own, self._views.zone)
-
-    def _lacks_rows(self, share: Share, need: Need, search: Search) -> bool:
-        column, origin, its_column = search
-        if isinstance(origin, Row | Rows):
-            view, starts = origin._view, [origin._index] if isinstance(origin, Row) else origin._indexes
-            for way in view._ways:
-                if way.ends[1].table == self.table.name and way.columns == (fold(its_column), fold(column)):
-                    view._follower(way, self)
-                    return way.is_down and any(view._relations[way].lacks_children(row, share) for row in starts)
-            if view is self and fold(column) != fold(its_column):  # it looks for another row
-                return share.lacks_rows(self.table, self._views.zone)
-        if self.table.has_column(column):
-            return share.lacks_rows(self.table, self._views.zone, Key((column,), self.declared_type(column)))
-        return not need.is_for_parents and share.lacks_rows(self.table, self._views.zone)
-
-    def _is_all(self, rows: Rows) -> bool:
-        return not rows._under and len(rows) == len(self.table) and self._views.find(self.table.name) is self
+    def follower(self, way: Way, other: View) -> Callable[[int], Sequence[int]]:
+        related = self.relation(way, other)
+        return related.children if way.is_down else related.parents
 
     def under_parent(self, rows: Rows) -> Rows | Siblings:
         """The children of a row that the template has gone up to."""
-        share = self._views.data
+        share = self.views.data
         if not (rows._under and isinstance(share, Share)):
             return rows
         rows._is_above = True
         related, parent = rows._under
         return (
-            Siblings(rows, share.partial_total(_ASKED, self.table)) if related.lacks_children(parent, share) else rows
+            Siblings(rows, share.partial_total(Need.SIBLINGS, self.table))
+            if related.lacks_children(parent, share)
+            else rows
         )
-
-    def siblings_fault(self, rows: Rows, column: str, origin: Row | Rows, its_column: str) -> DataError | None:
-        """If choosing them by a key of `origin` goes up to a parent, whose children are not all here."""
-        share = self._views.data
-        if not isinstance(share, Share) or not self._is_all(rows):
-            return None
-        view, starts = origin._view, [origin._index] if isinstance(origin, Row) else origin._indexes
-        for way in self._ways:
-            if way.is_down or way.columns[0] != fold(column) or not (parent := self._views.find(way.link.parent.table)):
-                continue
-            ups = [up for up in view._ways if not up.is_down and up.link.parent == way.link.parent]
-            found = [
-                row
-                for up in ups
-                if up.columns[0] == fold(its_column)
-                for start in starts
-                for row in view._follower(up, parent)(start)
-            ]
-            if view is parent and origin._is_above and fold(its_column) == fold(way.link.parent.keys[0].names[0]):
-                found += starts
-            self._follower(way, parent)
-            if any(self._relations[way].lacks_children(row, share) for row in found):
-                return share.partial_total(_ASKED, self.table)
-        return None
 
 
 def are_keys(one: object, column: object, other: object, its_column: object) -> bool:

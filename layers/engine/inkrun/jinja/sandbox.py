@@ -22,7 +22,19 @@ from inkrun.data import convert_value
 from inkrun.data.columns import ITEM
 from inkrun.errors import TemplateError
 from inkrun.formats import instants
-from inkrun.jinja import apportioning, budget, csv_cells, json_text, operators, siblings, styles, turns, usage, zones
+from inkrun.jinja import (
+    apportioning,
+    budget,
+    csv_cells,
+    json_text,
+    operators,
+    short_lists,
+    siblings,
+    styles,
+    turns,
+    usage,
+    zones,
+)
 from inkrun.jinja.cells import PlainValues
 from inkrun.jinja.declarations import Declarations
 from inkrun.jinja.interpolation import for_format, percent
@@ -86,8 +98,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.filters |= {"#literal": Literal, "#concat": _concat, "default": _default, "d": _default, **LIST_FILTERS}
         self.filters |= {"#counted": _counted, "#text": _text, "#decimal": Decimal, "format": _percent_format}
         self.filters |= {"#kept": _kept, "#cells_equal": operators.cells_equal, "#turn": turns.note}
-        self.filters |= {"#totalled": apportioning.checked, "#by_key": apportioning.by_key, "#listed": siblings.listed}
-        self.filters["#sought"] = apportioning.searched
+        self.filters |= short_lists.FILTERS
         self.filters |= {name: siblings.passing(self.filters[name]) for name in siblings.PASSING_FILTERS}
         self.trees: dict[str, nodes.Template] = {}
         """All the template's files, by name."""

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 
 from jinja2 import Undefined
 
-from inkrun.data import Spelling, Table, convert_parameter, convert_value, nulls_note
+from inkrun.data import Spelling, Table, convert_parameter, convert_value
 from inkrun.data.dates import is_duration
 from inkrun.errors import DataError
 from inkrun.formats import instants
 from inkrun.formats.collation import collation
+from inkrun.notes import nulls_note
 
 TYPES = {
     int: "Decimal",

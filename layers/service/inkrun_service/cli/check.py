@@ -20,6 +20,7 @@ from inkrun.errors import OptionError, ReportError
 from inkrun.export import parse_export
 from inkrun.languages import LANGUAGES, usual_format
 from inkrun.machine.files import read_file, read_scripts
+from inkrun.notes import merged
 from inkrun.template import Template
 from inkrun_service.cli import inputs
 
@@ -89,7 +90,7 @@ def _try_out(template: Template, path: Path, args: argparse.Namespace, environme
         return Document(*given).export(export).warnings
     burst = Burst(*given, args.each, args.shared)
     own = [warning for row in range(len(burst)) for warning in burst.document(row).export(export).warnings]
-    return [*burst.warnings, *own]
+    return merged([*burst.warnings, *own])
 
 
 def _describe(findings: Findings) -> None:

@@ -17,6 +17,7 @@ from inkrun.export.joined import check_joined, joined_options, lock_of
 from inkrun.finish.joining.model import Pile
 from inkrun.finish.joining.reading import take_apart
 from inkrun.finish.joining.writing import Joiner
+from inkrun.notes import merged
 from inkrun.placeholders import Placeholders, names_in
 from inkrun_service.cli.outputs import Result, save
 from inkrun_service.cli.progress import progress_bar
@@ -73,7 +74,7 @@ def render_collected(burst: Burst, export: Export, environment: Environment, arg
             for places, batch in zip(ranges, on_every_core(render, ranges, 1), strict=True):
                 pages += batch.result.pages
                 failures.extend(batch.result.failures)
-                warnings.extend(warning for warning in batch.result.warnings if warning not in warnings)
+                warnings[:] = merged([*warnings, *batch.result.warnings])
                 report(places.stop)
                 yield batch
 

@@ -14,6 +14,7 @@ from inkrun.burst import Burst
 from inkrun.burst.rows import Names, fails_alone, named_rows, row_failure
 from inkrun.errors import OptionError, ReportError
 from inkrun.export import Export, Output
+from inkrun.notes import merged
 from inkrun_service.cli.outputs import Result, save
 from inkrun_service.cli.progress import progress_bar
 
@@ -42,7 +43,7 @@ def render_each(burst: Burst, export: Export, out: str) -> Result:
             warnings += result.warnings
             failures += result.failures
             report(done)
-    return Result(files, pages, list(dict.fromkeys(warnings)), failures)
+    return Result(files, pages, merged(warnings), failures)
 
 
 def notes_on(burst: Burst) -> list[str]:

@@ -13,6 +13,7 @@ from inkrun.burst.rows import fails_alone, row_failure
 from inkrun.documents import Document, PreparedDocument, has_no_rows
 from inkrun.errors import ReportError
 from inkrun.export import Export, Output
+from inkrun.notes import merged
 from inkrun.placeholders import Bound, Placeholders
 from inkrun_service.errors import NotFoundError, ServiceError
 from inkrun_service.execution.ledger.model import row_of
@@ -48,7 +49,7 @@ class Render:
         is_for_ledger = job.is_burst and job.position.step == job.top and any(step.sends for step in job.run.steps)
         self._identities = Identities(job, self._inputs) if self._inputs and is_for_ledger else None
         self._unstored: list[tuple[RenderedRow, str, NewOutput, bytes]] = []
-        self._warnings: dict[str, None] = {}
+        self._warnings: list[str] = []
         self._mail = MailMaker(job, self._naming, self._inputs)
         self._ahead: Iterator[tuple[int, Document | None]] = iter(())
 
@@ -93,7 +94,7 @@ class Render:
         job.progress.documents = sum(row.is_made for row in rendered)
         job.progress.pages = sum(row.pages for row in rendered)
         unrouted = [row.row for row in rendered if row.is_unrouted and job.steps[job.position.step][1] is None]
-        warnings = [*([unrouted_warning(unrouted)] if unrouted else ()), *self._warnings]
+        warnings = [*([unrouted_warning(unrouted)] if unrouted else ()), *merged(self._warnings)]
         errors = [row.error for row in rendered if row.error]
         return Result(
             outcome="failed" if errors else "succeeded",
@@ -191,7 +192,7 @@ class Render:
     def _keep(self, rendered: RenderedRow, name: str, output: Output, source: RenderedRow) -> None:
         job, step, origin = self._job, self._naming.step, self._job.run.origin
         rendered.pages = output.pages
-        self._warnings.update(dict.fromkeys(warning[:MESSAGE_LENGTH] for warning in output.warnings))
+        self._warnings += dict.fromkeys(warning[:MESSAGE_LENGTH] for warning in output.warnings)
         name, content = one_file(name, output)
         stored_name = name
         if self._batches and job.position.step in self._batches["numbered"]:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from inkrun.banded.sources.routes import supplied
 from inkrun.banded.sources.shape import as_key, as_link
-from inkrun.data.convert import nulls_note, type_name
+from inkrun.data.convert import type_name
 from inkrun.data.dressed import dressed
 from inkrun.data.joins import Join, Key, blank_note, check_link, key_pairs, no_value
 from inkrun.data.keys import KeyColumn
@@ -21,6 +21,7 @@ from inkrun.data.names import suggestion
 from inkrun.data.reach import ByRow, Cut, OnDemand, Part, Related, Share, part_of, unclear_way
 from inkrun.data.sameness import Sameness
 from inkrun.errors import DataError, TemplateError
+from inkrun.notes import nulls_note
 from inkrun.template import connection_advice
 
 if TYPE_CHECKING:

@@ -12,6 +12,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
 
+from inkrun.notes import merged
 from inkrun_service.execution.ledger.blocks import partitions_of, read_deliveries, scan_ledger
 from inkrun_service.execution.ledger.ledger import Ledger
 from inkrun_service.execution.ledger.model import (
@@ -304,7 +305,7 @@ def step_states(run: Run, jobs: Iterable[Job]) -> list[StepState]:
                 ended=max(job.since for job in own) if is_over else None,
                 error=next(filter(None, [run.stopped.get(number), *errors, tally.fault if tally else None]), None),
                 output_ids=[*islice(_output_ids(run, number, results), MOST_OUTPUT_IDS)],
-                warnings=[*dict.fromkeys(text for result in results for text in result.warnings)][:MOST_WARNINGS],
+                warnings=merged(text for result in results for text in result.warnings)[:MOST_WARNINGS],
                 documents=sum(result.progress.documents for result in results),
                 pages=sum(result.progress.pages for result in results),
                 deliveries=run.shown(counts),
