@@ -36,7 +36,10 @@ def test_a_table_arrives_whole_and_in_the_reports_zone(server, user):
     people = read_source(Source("ClickHouse", text), [Wanted("People", "pay.Staff")], IN_BERLIN).require("People")
     assert people.column("Name") == [NAME, "Łukasz"] and people.column("Twice") == [2, 4]
     assert [*map(str, people.column("Pay"))] == ["1234.50", "0.10"]
-    assert people.column("Paid") == [datetime(2026, 3, 1, 0, 30), datetime(2026, 2, 28, 23, 30)]
+    assert people.column("Paid", None, IN_BERLIN.now.tzinfo) == [
+        datetime(2026, 3, 1, 0, 30),
+        datetime(2026, 2, 28, 23, 30),
+    ]
 
 
 def test_every_type(server):
@@ -51,7 +54,7 @@ def test_every_type(server):
         r"'\\N'": "\\N",
         "NULL": None,
         "toDate(0)": None,
-        "toDateTime('2026-07-01 12:00:00', 'Asia/Tokyo')": datetime(2026, 7, 1, 5),
+        "toDateTime('2026-07-01 12:00:00', 'Asia/Tokyo')": datetime(2026, 7, 1, 5, fold=1),
         "CAST('it, (is)' AS Enum8('it, (is)' = 1))": "it, (is)",
         "toUUID('61f0c404-5cb3-11e7-907b-a6006ad3dba0')": "61f0c404-5cb3-11e7-907b-a6006ad3dba0",
         "[['a,\\'b', 'NULL', NULL], []]": [["a,'b", "NULL", None], []],

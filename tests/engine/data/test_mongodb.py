@@ -61,7 +61,7 @@ def test_every_type(server):
         (bson.Binary(b"\xff", 128), b"\xff"),
         (bson.Binary(ID.bytes, 4), str(ID)),
         (bson.Binary(ID.bytes_le, 3), str(ID)),
-        (bson.Timestamp(86_400, 1), datetime(1970, 1, 2, 1)),
+        (bson.Timestamp(86_400, 1), datetime(1970, 1, 2, 1, fold=1)),
         (bson.Regex("a+"), "a+"),
         (bson.Code("f()"), "f()"),
         (bson.DBRef("staff", 1), {"$ref": "staff", "$id": 1}),

@@ -93,7 +93,7 @@ def test_values_and_parameters(oracle):
         ("NUMBER", 126, -127, Decimal("0.5"), Decimal("0.5")),
         ("NUMBER", 9, 2, None, None),
         ("BINARY_FLOAT", 0, 0, 0.10000000149011612, 0.1),
-        ("TIMESTAMP_TZ", 0, 6, datetime(2026, 7, 1, 12), datetime(2026, 7, 1, 14)),
+        ("TIMESTAMP_TZ", 0, 6, datetime(2026, 7, 1, 12), datetime(2026, 7, 1, 14, fold=1)),
         ("INTERVAL_YM", 2, 0, oracledb.IntervalYM(1, 2), "1 years 2 months"),
         ("VECTOR", 0, 0, array.array("b", [1, 2]), [1, 2]),
         ("JSON", 0, 0, {"id": oracledb.JsonId(b"1")}, {"id": b"1"}),

@@ -165,7 +165,7 @@ def test_html_shows_text_where_the_page_has_it_and_runs_nothing(program):
     link = text("click", Hyperlink_Value="javascript:alert(1)", Font="x';}</style><script>alert(1)</script>, 9pt")
     with sync_playwright() as playwright:
         tab = playwright.chromium.launch(
-            executable_path=program("chromium"), args=["--disable-background-networking"]
+            executable_path=program("chromium-headless-shell"), args=["--disable-background-networking"]
         ).new_page()
         tab.set_content(exported(LIST, "Html", rows(*HOSTILE[:4])).decode())
         assert tab.locator("p, text").all_text_contents()[5::5] == HOSTILE[:4]

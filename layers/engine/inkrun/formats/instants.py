@@ -14,7 +14,8 @@ _DAY = timedelta(1)
 def local(moment: datetime, zone: tzinfo) -> datetime:
     """Of one that has an offset."""
     here = moment.astimezone(zone).replace(tzinfo=None)
-    return here if here.fold or _comes_twice(here, zone) else here.replace(fold=1)
+    is_fixed = zone.utcoffset(None) is not None
+    return here if is_fixed or here.fold or _comes_twice(here, zone) else here.replace(fold=1)
 
 
 def between(later: datetime, earlier: datetime, zone: tzinfo | None) -> timedelta:

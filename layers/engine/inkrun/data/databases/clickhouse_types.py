@@ -11,7 +11,6 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from inkrun.data.spelling import BadValue
-from inkrun.formats import instants
 
 _ESCAPES = {bytes([letter]): bytes([byte]) for letter, byte in zip(b"0abfnrtv", b"\0\a\b\f\n\r\t\v", strict=True)}
 _ESCAPE = re.compile(rb"\\(.)", re.DOTALL)
@@ -135,7 +134,7 @@ class Readers:
         first, second = (moment.replace(tzinfo=zone, fold=fold).astimezone(self._report_zone) for fold in (0, 1))
         if first.replace(tzinfo=None) != second.replace(tzinfo=None):
             return BadValue(str(moment), f"comes twice in {zone}; select it as toTimeZone(column, 'UTC')")
-        return instants.local(first, self._report_zone)
+        return first
 
 
 def _inner_value(read: _Reader, tokens: deque[bytes]) -> object:
