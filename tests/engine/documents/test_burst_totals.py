@@ -71,6 +71,14 @@ def per_building(body):
         (per_building('{{ 8 if b.Tenants|sum("Area") is gt 50 else 10 }}'), "10"),
         (per_building('{{ (b.Tenants|sort(attribute="Area")|last).Id }}'), "b1"),
         (per_building("{{ b.Tenants[0].Id }}"), "b1"),
+        (per_building('{{ [b.Tenants|sum("Area") - 30, 0]|max }}'), "10"),
+        (
+            per_building(
+                "{% set ns = namespace(a=0) %}{% for t in b.Tenants %}{% set ns.a = ns.a + t.Area %}{% endfor %}"
+                "{{ 8 if ns.a > 50 else 10 }}"
+            ),
+            "10",
+        ),
         (per_building('{{ 1 if "b1" in b.Tenants|map(attribute="Id") }}'), "1"),
         (per_building('{{ 8 if Tenants|selectattr("Building", "eq", b.Code)|length > 1 else 10 }}'), "10"),
         ('{% for g in Tenants|groupby("Building") %}{{ 8 if g.list|length > 1 else 10 }}{% endfor %}', "10"),
@@ -225,6 +233,12 @@ def test_a_divisor_is_followed_into_another_file(printed):
             "{% macro line(row, n) %}{{ n }}. {{ row.Area * 2 }}{% endmacro %}" + ranked("{{ line(t, loop.index) }}"),
             "1. 50",
         ),
+        (
+            "{% set ns = namespace(left=0) %}"
+            + each("{% set ns.left = ns.left - t.Area %}{{ ns.left }}")
+            + "{{ 1 if ns.left < -9 }}",
+            "-25 1",
+        ),
         ('{{ Tenants|sum("Area") }} {{ Tenants|length }} {{ Tenants|sum("Area") / 5 }}', "25 1 5"),
         ('{% for b in Buildings %}{% set all = b.Tenants %}{{ all|sum("Area") }}{% endfor %}', "25"),
         ('{% for b in Buildings %}{{ Tenants|selectattr("Building", "eq", b.Code)|sum("Area") }}{% endfor %}', "25"),
@@ -306,6 +320,8 @@ def on_row(code):
         (frx("", footer="[8 / [HouseUse]]"), "1 4", "4"),
         (frx("", footer="[Part()]", script=SCRIPT), "0.8 2", "2"),
         (frx("", footer="[IIf([Area] > 50, 8, 10)]"), "8 10", "10"),
+        (frx("", footer="[Math.Min((decimal)[Area], 50m)]"), "50 40", "40"),
+        (frx("", footer="[kept > 50 ? 8 : 10]", script=on_row("kept += area;")), "8 8", "10"),
         (frx("[[Tenants.Area] * [Tenants.Rank]]", "Default", footer=""), "25 150 40", "40"),
         (frx("", footer="[1400 / kept]", script=on_row("kept += area;")), "14 10", "35"),
         (frx("[kept]", "Default", footer="", script=on_row("kept = area * Engine.RowNo;")), "25 150 40", "40"),

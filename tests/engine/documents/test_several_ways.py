@@ -98,6 +98,25 @@ def test_a_line_must_say_which_way_leads_up_to_its_owner(between):
     assert words(named) == "Ann or Ann Bob or Ann Cy or Cy"
 
 
+@pytest.mark.parametrize("masters", [("Clients.Id", "Rates.Client"), ("Rates.Code", "Clients.Rate")])
+def test_a_line_whose_own_key_differs_from_its_masters_must_name_the_way(masters):
+    def bill(text, code):
+        data = {
+            "Clients": [{"Id": 1, "Rate": "night"}],
+            "Rates": [{"Code": "day", "Client": None, "Price": 20}, {"Code": "night", "Client": 1, "Price": 35}],
+            "Shifts": [{"Client": 1, "Rate": code}, {"Client": 1, "Rate": "night"}],
+        }
+        columns = {name: dict.fromkeys(rows[0], "") for name, rows in data.items()}
+        listing = Listing("Clients", "", "", (Listing("Shifts", text, ""),))
+        template = frx(columns, [listing], [("Clients.Id", "Shifts.Client"), ("Rates.Code", "Shifts.Rate"), masters])
+        return words(output_of(template, DataSet.from_json(data), {}, Environment()))
+
+    assert bill("[Rates.Price]", "night") == "35 35"
+    assert bill("[Shifts.Rates.Price]", "day") == "20 35"
+    with pytest.raises(TemplateError, match=r"several relations lead there; name one, as in \[Shifts\."):
+        bill("[Rates.Price]", "day")
+
+
 def test_a_placeholder_must_choose_the_way_too():
     burst = by_owner(in_jinja("{{ Owners.Name }}"), clinic(1))
     for text in ("[Sum([Lines.Amount])]", "[Lines.Amount]"):

@@ -151,7 +151,9 @@ def _decimal(value: Any, zone: tzinfo) -> Decimal:
     if type(value) is int:
         return Decimal(value)
     if type(value) is timedelta:
-        raise BadValue(value, "is a duration, not a number; declare the column as System.TimeSpan")
+        raise BadValue(
+            value, "is a duration, not a number; declare it System.TimeSpan, and calculate with TotalHours or |hours"
+        )
     number = Decimal(repr(value).removesuffix(".0")) if type(value) is float else value
     if not isinstance(number, Decimal) or not number.is_finite():
         raise BadValue(value, "is not a number")

@@ -12,7 +12,7 @@ from jinja2.visitor import NodeTransformer
 
 from inkrun.data.reach import Need
 from inkrun.jinja import usage
-from inkrun.jinja.flow import COUNTS, TOTALS, Flow, member_of, name_of, picked_from, walk
+from inkrun.jinja.flow import COUNTS, TOTALS, Flow, is_total, member_of, name_of, picked_from, walk
 from inkrun.jinja.positions import only_lists, position_decides
 
 _EQUALS = ("eq", "equalto", "==")
@@ -30,13 +30,17 @@ class _Uses:
         self.of: dict[int, list[tuple[Need, _Search]]] = defaultdict(list)
         self._find_totals_and_picks()
         for division in flow.all(nodes.Div, nodes.FloorDiv):
-            self._add(Need.DIVISOR, *flow.totalled(division.right), *flow.counted_by_loops(division.right))
+            self._add(Need.DIVISOR, *flow.totalled(division.right), *flow.looped_over(division.right))
         for comparison in flow.all(nodes.Compare):
             self._find_in_comparison(comparison)
         for difference in flow.all(nodes.Sub):
             self._find_beside_a_row(difference.left, difference.right)
         for index in flow.all(nodes.Getitem):
             self._add(Need.DECISION, *flow.totalled(index.arg))
+        for limit in flow.all(nodes.Filter):
+            self._add(
+                Need.DECISION, *flow.totalled(limit) if limit.name in ("min", "max") and not is_total(limit) else ()
+            )
         for test in flow.all(nodes.Test):
             self._add(Need.DECISION, *flow.totalled(test) if test.args else ())
         for loop in flow.all(nodes.For):
@@ -48,7 +52,7 @@ class _Uses:
         conditions += (node.node for node in flow.all(nodes.Not))
         conditions += (node.expr for node in flow.all(nodes.Compare) if _is_with_zero(node))
         tests_for_any = {id(node) for node in conditions if isinstance(node, nodes.Filter) and node.name in COUNTS}
-        totals = [node for node in flow.all(nodes.Filter) if node.name in TOTALS and node.node]
+        totals = [node for node in flow.all(nodes.Filter) if is_total(node)]
         picked = [*filter(None, map(picked_from, flow.all(nodes.Filter, nodes.Getitem)))]
         self._add(Need.TOTAL, *(total.node for total in totals if id(total) not in tests_for_any))
         self._add(Need.PICK, *picked)
@@ -74,7 +78,8 @@ class _Uses:
         for one, other in permutations(sides, 2):
             picks = filter(None, map(picked_from, flow.parts(one)))
             ranked = (items for items in picks if isinstance(items, nodes.Filter))  # Pupils[0] is the row itself
-            lists = (*flow.totalled(one), *ranked)
+            totals = (part.node for part in flow.parts(one) if isinstance(part, nodes.Filter) and is_total(part))
+            lists = filter(None, (*totals, *ranked))  # a running balance rightly meets its rows
             self._add(Need.PEERS, *(items for items in lists if flow.tables(items) & flow.tables_read(other)))
 
     def _find_in_loop(self, loop: nodes.For) -> None:

@@ -36,6 +36,12 @@ def add_months(value: Any, months: Any) -> datetime | None:
     return _changed(value, lambda moment: periods.add_months(moment, _whole(months, "months")))
 
 
+def hours(value: Any) -> Decimal | None:
+    """Of a duration. A number is hours already."""
+    amount = rendering.get().values.amount(value)
+    return Decimal(amount // timedelta(microseconds=1)) / 3_600_000_000 if type(amount) is timedelta else amount
+
+
 def _edge(find: Callable[[str, datetime, int], datetime]) -> Callable[[Any, str], datetime | None]:
     def edge(value: Any, period: str) -> datetime | None:
         if (name := str(period).lower()) not in periods.PERIODS:
@@ -48,6 +54,7 @@ def _edge(find: Callable[[str, datetime, int], datetime]) -> Callable[[Any, str]
 DATE_FILTERS: dict[str, Callable[..., Any]] = {
     "add_days": add_days,
     "add_months": add_months,
+    "hours": hours,
     "start_of": _edge(periods.start_of),
     "end_of": _edge(periods.end_of),
 }

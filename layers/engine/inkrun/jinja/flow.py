@@ -40,6 +40,13 @@ def member_of(node: nodes.Node) -> tuple[nodes.Node, str] | None:
     return None
 
 
+def is_total(node: nodes.Node) -> bool:
+    """`[hours, 40]|min` is none, but a comparison."""
+    return (
+        isinstance(node, nodes.Filter) and node.name in TOTALS and not isinstance(node.node, nodes.List | nodes.Tuple)
+    )
+
+
 def picked_from(node: nodes.Node) -> nodes.Node | None:
     """The list of which `list|first` or `list[0]` is one item."""
     if isinstance(node, nodes.Filter) and node.name in ("first", "last"):
@@ -158,7 +165,7 @@ class Flow:
         called: set[int] = set()
 
         def inner(node: nodes.Node) -> Iterable[nodes.Node]:
-            if isinstance(node, nodes.Filter) and node.name in TOTALS:
+            if is_total(node):
                 return ()
             if isinstance(node, nodes.Call) and (macro := self.macro_of(node)):
                 called.add(id(macro))
@@ -172,18 +179,18 @@ class Flow:
         return _reached(start, inner)
 
     def totalled(self, value: nodes.Node) -> Iterator[nodes.Node]:
-        """The lists whose totals or counts a value is made of."""
+        """The lists whose totals or counts a value is made of, also those that a loop keeps."""
         for part in self.parts(value):
-            if isinstance(part, nodes.Filter) and part.name in TOTALS and part.node:
-                yield part.node
+            if is_total(part):
+                yield from part.iter_child_nodes(only=("node",))
+            yield from (loop.iter for loop in self._running.get(name_of(part), ()))
 
-    def counted_by_loops(self, value: nodes.Node) -> Iterator[nodes.Node]:
-        """The lists of the loops whose length or running total a value is made of."""
+    def looped_over(self, value: nodes.Node) -> Iterator[nodes.Node]:
+        """The lists of the loops whose length a value is made of."""
         for part in self.parts(value):
-            if (name := name_of(part)) in LOOP_COUNTS:
+            if name_of(part) in LOOP_COUNTS:
                 around = self._places[id(part)].around
                 yield from [outer.iter for outer in around if isinstance(outer, nodes.For)][-1:]
-            yield from (loop.iter for loop in self._running.get(name, ()))
 
     def stages(self, items: nodes.Node, but: Iterable[nodes.Node] = ()) -> Iterator[nodes.Node]:
         """A list, and those that it was sorted, chosen, grouped or copied from. The way back ends before `but`."""

@@ -16,6 +16,7 @@ _METHOD = re.compile(r"\bvoid\s+(\w+)\s*\(")
 _ROW_NUMBER = re.compile(r'\w+\.(?:Abs|Current)?RowNo\b|GetVariableValue\s*\(\s*"(?:Abs)?Row#"\s*\)')
 _COLUMN = re.compile(r'GetColumnValue\w*\s*\(\s*"([^"]*)"\s*\)')
 _BRACKETED = re.compile(r'\[([^\[\]"]*)\]')
+_LIMIT = re.compile(r"\b(?:Math\.M(?:in|ax)|Minimum|Maximum)\s*\(([^;]*)")
 _COMPARISONS = {"<", ">", "<=", ">=", "==", "!="}
 _ARITHMETIC = {"*", "/", "-"}
 
@@ -32,7 +33,7 @@ class Flow:
 
     @cached_property
     def compared(self) -> set[str]:
-        return self._made_of(name for code in self._code for name in _compared(code))
+        return self._made_of(name for code in self._code for name in (*_compared(code), *_limited(code)))
 
     def _made_of(self, names: Iterable[str]) -> set[str]:
         assigned: dict[str, list[str]] = {}
@@ -71,9 +72,10 @@ class Flow:
         _, *parts = _METHOD.split(self._script)
         return dict(zip(parts[::2], parts[1::2], strict=True))
 
-    def keeps_a_divisor(self, handlers: str) -> bool:
-        """Whether they add to a variable that divides something."""
-        return any(name.casefold() in self.divisors for name in _GROWN.findall(handlers))
+
+def grown(handlers: str) -> set[str]:
+    """The variables that they add to."""
+    return set(map(str.casefold, _GROWN.findall(handlers)))
 
 
 def script_uses_position(handlers: str) -> bool:
@@ -131,3 +133,7 @@ def _compared(code: str) -> Iterator[str]:
             right = []
         else:
             clause.append(token)
+
+
+def _limited(code: str) -> Iterator[str]:
+    return (name for arguments in _LIMIT.findall(code) for name, _ in _names(arguments))

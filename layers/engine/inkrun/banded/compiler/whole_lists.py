@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from inkrun.banded.compiler.flow import script_uses_position
+from inkrun.banded.compiler.flow import grown, script_uses_position
 from inkrun.banded.layout.apportioning import WholeList, WholeTotal
 from inkrun.banded.layout.bands import Band, DataBand
 from inkrun.banded.layout.text import TextDesign
@@ -48,5 +48,7 @@ def _lists(bands: Sequence[Band], flow: Flow) -> Iterator[WholeList]:
             shown = (one.text for text in designs if isinstance(text, TextDesign) for one in text.expressions)
             if any(map(flow.position_decides, shown)) or script_uses_position(handlers):
                 yield WholeList(main, Need.POSITION)
-            elif flow.keeps_a_divisor(handlers):
+            elif grown(handlers) & flow.divisors:
                 yield WholeList(main, Need.DIVISOR)
+            elif grown(handlers) & flow.compared and main.loops[1:]:
+                yield WholeList(main, Need.DECISION)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from inkrun.banded.layout.expression import Expression
     from inkrun.banded.layout.totals import Total
     from inkrun.banded.sources.dictionary import Dictionary, Source
-    from inkrun.banded.sources.following import Following
+    from inkrun.banded.sources.following import Following, Fork
     from inkrun.frx.node import Node
 
 
@@ -30,6 +30,7 @@ class Ties(NamedTuple):
     """They start from all the rows of this group, in whose header or footer the list stands."""
     detours: tuple[Route, ...] = ()
     """Ways to the list from a master's parent. It has all its rows, and so fails if one of these means only some."""
+    forks: tuple[Fork, ...] = ()
     ignores_master: bool = False
     """Its Filter chooses its rows, in place of a relation."""
 
@@ -96,6 +97,9 @@ class Tying:
             parents = self._lookups(data.node, _Place(own), of_page, walked, only_parents=True)
             taken = {step.target for step in ties.lookups}
             ties = ties._replace(lookups=(*ties.lookups, *(step for step in parents if step.target not in taken)))
+            in_rows = (one for expression in (*self._reads(rows, data.source), *terms) for one in expression.readings)
+            forks = (self._following.fork(one, data.source, place.masters) for one in dict.fromkeys(in_rows))
+            ties = ties._replace(forks=tuple(filter(None, forks)))
             self._keep(data, ties._replace(descents=(), detours=()) if data.relation else ties)
         inside = place._replace(masters=(*place.masters, *own))
         for one in rows:
@@ -166,7 +170,7 @@ class Tying:
                 detours = self._detours(place.masters, source) if is_blind else []
         is_inside_itself = source in place.masters or source in place.around
         return Ties(
-            lookups, tuple(ways), is_inside_itself, group, tuple(detours), self._is_filtered(node, source, place)
+            lookups, tuple(ways), is_inside_itself, group, tuple(detours), (), self._is_filtered(node, source, place)
         )
 
     def _detours(self, masters: Sequence[Source], source: Source) -> list[Route]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from inkrun.banded.sources import shape
 from inkrun.banded.sources.routes import Route, Step, chooses_rows, shortest, steps_down, steps_up, supplied
@@ -17,6 +17,14 @@ if TYPE_CHECKING:
     from inkrun.frx.node import Node
 
 
+class Fork(NamedTuple):
+    """A list reads a table that follows its master, though its own rows have a key to it too."""
+
+    reading: Reading
+    outer: Route
+    own: Route
+
+
 class Following:
     def __init__(self, root: Node, dictionary: Dictionary, readings: Iterable[Reading], script: str) -> None:
         listed = {source for node in root.walk() if (source := dictionary.source(node.text("DataSource")))}
@@ -24,6 +32,7 @@ class Following:
         self._listed = listed
         self._lookups: dict[Reading, list[Route]] = {}
         self._unclear: list[tuple[Reading, Sequence[Route]]] = []
+        self._forks: dict[Reading, Fork] = {}
         self._rivals: dict[Source, Sequence[Route]] = {}
         """Equally short ways to a table."""
         self._readings: dict[Source, list[Reading]] = {}
@@ -120,6 +129,16 @@ class Following:
             elif ways[0] not in self._lookups.setdefault(reading, []):
                 self._lookups[reading].append(ways[0])
 
+    def fork(self, reading: Reading, source: Source, masters: Collection[Source]) -> Fork | None:
+        """While compiling: a list of `source` reads it."""
+        routes = {route[0].origin: route for route in self.routes_to(reading)}
+        outer = next((route for origin, route in routes.items() if origin in masters), None)
+        own = shortest(source, reading.source, steps_up(self._links), masters)
+        if not (outer and own) or source in routes:
+            return None
+        self._forks[reading] = Fork(reading, outer, own[0])
+        return self._forks[reading]
+
     def routes_to(self, reading: Reading) -> list[Route]:
         return [*self.routes.get(reading.source, ()), *self._lookups.get(reading, ())]
 
@@ -145,6 +164,8 @@ class Following:
                 elif all(one.column.data_type == "System.Byte[]" for one in lost):
                     warnings.append(f"{cause}, so {rest} gives its picture")
                     break
+                elif fork := self._forks.get(lost[0]):
+                    raise _which_way(lost[0], (fork.own, fork.outer))
                 elif source in self._rivals:
                     raise _which_way(lost[0], self._rivals[source])
                 cure = f'set DataSource="{source.node.name}" on that band'
@@ -174,6 +195,20 @@ class Following:
 
 def _are_as_short(one: Route, other: Route) -> bool:
     return (one[0].origin, one[-1].target, len(one)) == (other[0].origin, other[-1].target, len(other))
+
+
+def check_agreement(tables: Tables, row_of: Sequence[int], rows: Iterable[int], fork: Fork) -> None:
+    """`row_of` has each source's current row, and `rows` are the inner list's."""
+
+    def value(route: Route, row: int) -> object:
+        for step in route:
+            row = step.row(tables, row)
+        return tables[fork.reading][row]
+
+    if len(supplied((fork.outer, fork.own), tables)) == 2:
+        masters = value(fork.outer, row_of[fork.outer[0].origin.index])
+        if any(value(fork.own, row) != masters for row in rows):
+            raise _which_way(fork.reading, (fork.own, fork.outer))
 
 
 def _which_way(reading: Reading, ways: Sequence[Route]) -> TemplateError:
