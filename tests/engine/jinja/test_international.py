@@ -49,6 +49,7 @@ def output(source, data=DATA, **parameters):
         ("1.234|number(3, locale='de-DE')|decimal", "1.234"),
         ("T[0].Zip[:2] ~ T[0].Zip|length ~ T[0].Zip.startswith('1') ~ T[0].At[:4]", "105True2026"),
         ("T[9]|default('none')", "none"),
+        ("('7:30'|hours * 20) ~ ' ' ~ '-0:45'|hours ~ ' ' ~ 8|hours", "150.0 -0.75 8"),
     ],
 )
 def test_the_value(expression, text):
@@ -91,6 +92,7 @@ def test_an_empty_text_that_becomes_zeros_is_counted():
         ("T[0].Limit|fixed(10, fill='0')", "would hide its sign"),
         ("T[9].Id", r"T has no row \[9\]: it has 2"),
         ("now + 30", "for 30 days write"),
+        ("now - now > 8", r"make it one with \|hours"),
     ],
 )
 def test_refusals(expression, message):

@@ -169,9 +169,8 @@ class Tying:
                 is_blind = all(one.sources.isdisjoint(place.masters) for one in reads)
                 detours = self._detours(place.masters, source) if is_blind else []
         is_inside_itself = source in place.masters or source in place.around
-        return Ties(
-            lookups, tuple(ways), is_inside_itself, group, tuple(detours), (), self._is_filtered(node, source, place)
-        )
+        ignores_master = self._is_filtered(node, source, place)
+        return Ties(lookups, tuple(ways), is_inside_itself, group, tuple(detours), ignores_master=ignores_master)
 
     def _detours(self, masters: Sequence[Source], source: Source) -> list[Route]:
         """Up from a master to the list's table, or to a parent of it and down from there."""

@@ -20,6 +20,7 @@ const FILTERS = {
   csv: "a field of a CSV line",
   barcode: "a QR code or barcode",
   chart: "a chart of the rows",
+  hours: "a duration in hours",
   add_days: "a later date",
   add_months: "a later date",
   start_of: "the start of a month",
