@@ -2,6 +2,7 @@
 
 import random
 import re
+from pathlib import Path
 
 import pytest
 
@@ -152,8 +153,25 @@ def test_headings_change_within_a_persons_pages():
 
 
 def test_the_value_at_the_start_of_a_page_is_never_the_row_befores():
-    with pytest.raises(TemplateError, match=r'<div class="bank"> held for the row before'):
-        margins(STRING.replace("(bank)", "(bank, start)") + loop(TURNS["last"]), people("a1", "b2"))
+    html = STRING.replace("(bank)", "(bank, start)") + loop(TURNS["first"].replace("<section>", "<section><p>to</p>"))
+    assert margins(html, people("a1", "b2", more=1)) == ["", "a1", "", "b2"]
+
+
+def test_the_manuals_statement_brings_forward_what_it_carried():
+    manual = (Path(__file__).parents[3] / "docs/html-templates.md").read_text("utf-8")
+    [recipe] = [block for block in re.findall(r"(?s)```html\n(.*?)```", manual) if "Brought forward" in block]
+    accounts = [
+        {"Name": name, "Opening": opening, "Lines": [{"Text": "paid", "Amount": 1}] * count}
+        for name, opening, count in (("Ann", 100, 20), ("Bob", 200, 0), ("Cy", 300, 12))
+    ]
+    pages = texts(export("weasyprint", "<style>@page { size: 15cm 9cm }</style>" + recipe, data={"Accounts": accounts}))
+    assert len(pages) > 4
+    balance = 0
+    for page in pages:
+        balance = next((account["Opening"] for account in accounts if account["Name"] in page), balance)
+        assert re.findall(r"Brought forward (\d+)", page) == [str(balance)]
+        balance += page.count("paid")
+        assert re.findall(r"Carried forward (\d+)", page) == [str(balance)]
 
 
 def test_a_page_rule_that_only_one_row_has_is_refused():

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from inkrun.banded.layout.amounts import amounts_of
 from inkrun.banded.layout.bands import Band, DataBand, GroupBand, ReportPage
 from inkrun.banded.layout.drawings import DrawingDesign
 from inkrun.banded.layout.text import TextDesign
@@ -35,9 +36,13 @@ class MisreadTotals:
 
         A bare total among words is only warned of, which keeps FastReport's results for those.
         """
+        _keep_totals_for([band for band in self._order if _is_at_edge(band)])
+        for total in {total for band in self._order for _, _, total in _reads(band)}:
+            for one in (total, total.of_total):
+                if one and one.term and (feeder := self._scopes.feeder(one)):
+                    one.amounts = amounts_of(one.term, feeder)
+                    one.counts_at_end = bool(one.resets and (home := self._scopes.home(one)) and not home.in_flow)
         for band in self._order:
-            if band.main.kind in ("PageFooterBand", "ColumnFooterBand"):
-                _keep_totals_for(band)
             for design in band.walk() if band.visible else ():
                 totals = (total for one in _expressions(design) for total in one.totals)
                 faults = {total: fault for total in totals if (fault := self._fault(band, design, total))}
@@ -122,12 +127,26 @@ def _is_among_words(design: Design, expression: Expression) -> bool:
     return len(design.pieces) > 1 and all(one.kind == "General" for one in design.formats)
 
 
-def _keep_totals_for(footer: Band) -> None:
-    """Unless the footer relies on their 0, to hide what is carried forward once nothing is."""
-    reads = [(design, one, total) for design in footer.walk() for one in _expressions(design) for total in one.totals]
-    tested = {total for design, one, total in reads if one is design.visible_if or design.node.flag("HideZeros")}
-    for total in {total for design, one, total in reads if not _is_among_words(design, one)} - tested:
-        total.kept_for += (footer,)
+def _reads(band: Band) -> list[tuple[Design, Expression, Total]]:
+    return [(design, one, total) for design in band.walk() for one in _expressions(design) for total in one.totals]
+
+
+def _is_at_edge(band: Band) -> bool:
+    main = band.main
+    return main.kind.endswith(("HeaderBand", "FooterBand")) and (not band.in_flow or main.repeat_on_every_page)
+
+
+def _keep_totals_for(edges: list[Band]) -> None:
+    """Unless a band relies on their 0, to hide what is carried forward once nothing is."""
+    for band in edges:
+        reads = _reads(band)
+        tested = {total for design, one, total in reads if one is design.visible_if or design.node.flag("HideZeros")}
+        for total in {total for design, one, total in reads if not _is_among_words(design, one)} - tested:
+            total.kept_for += (band,)
+    for header in (band for band in edges if band.main.kind.endswith("HeaderBand")):
+        for total in {total for _, _, total in _reads(header)}:  # what a foot carries, a head brings forward
+            if any(band.main.kind.endswith("FooterBand") for band in total.kept_for):
+                total.kept_for += (header,)
 
 
 def _of_page(page: ReportPage) -> Iterator[Band]:

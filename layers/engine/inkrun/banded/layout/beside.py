@@ -11,6 +11,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from inkrun.banded.layout.text import TextDesign
+from inkrun.errors import TemplateError
 
 if TYPE_CHECKING:
     from inkrun.banded.layout.bands import Band
@@ -20,10 +21,11 @@ if TYPE_CHECKING:
 
 # In a column's order. Its rows come at 0.
 _STEPS = {"PageHeaderBand": -2, "ColumnHeaderBand": -1, "ColumnFooterBand": 1, "PageFooterBand": 2}
+_ON_THIS_PAGE = ("Default", "PageFinished", "ColumnFinished")
 
 
 class Frame(NamedTuple):
-    """A header or footer of a page or column, as it first printed."""
+    """A header or footer of a page or column, or a repeated one, as it first printed."""
 
     band: Band
     page: OpenPage
@@ -32,26 +34,34 @@ class Frame(NamedTuple):
     y: float
     rows: list[int]
     pieces: list[Placed]
+    figures: list[object]
 
 
 class Frames:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, run: Run, repeated: list[Band]) -> None:
+        """`repeated` are the headers and footers of the lists around the subreports."""
+        self._run, self._repeated = run, repeated
         self._start = run.totals.checkpoint()
-        self._frames: dict[tuple[int, int, int], Frame] = {}
+        self._frames: dict[tuple[int, int, float, int], Frame] = {}
 
     def show(self, band: Band) -> None:
         run, pager = self._run, self._run.pager
-        if band.kind not in _STEPS:
+        if band.kind in _STEPS:
+            step: tuple[float, int] = _STEPS[band.kind], 0
+        elif band not in self._repeated:
             run.show(band)
             return
-        page, step = pager.page, _STEPS[band.kind]
+        elif band.kind.endswith("HeaderBand"):
+            step = -0.5, self._repeated.index(band)
+        else:  # it is beneath the rows of each subreport
+            step = 0.5, len(self._frames)
+        page = pager.page
         column = len(pager.paper.columns) if band.kind == "PageFooterBand" else pager.column
-        frame = Frame(band, page, pager.column, pager.x, pager.y, run.rows.copy(), [])
+        frame = Frame(band, page, pager.column, pager.x, pager.y, run.rows.copy(), [], self._figures(band))
         count, own = len(page.bands), run.totals.checkpoint()
         run.show(band)
         run.totals.forget(own)
-        if self._frames.setdefault((page.index, column, step), frame) is frame:
+        if self._frames.setdefault((page.index, column, *step), frame) is frame:
             frame.pieces.extend(page.bands[count:])
         else:
             del page.bands[count:]
@@ -69,10 +79,27 @@ class Frames:
                 bands = frame.page.bands
                 at = next(at for at, piece in enumerate(bands) if piece is frame.pieces[0])
                 bands[at : at + len(frame.pieces)] = self._run.pager.show_again(frame)
+            elif frame.pieces and frame.figures != self._figures(frame.band):
+                raise TemplateError(
+                    f"{frame.band.label}: its total would lack rows of subreports that are side by side, as the band "
+                    "has a script event, a script's value, a subreport, an outline entry or ProcessAt; "
+                    'take that off the band, or set PrintOnParent="true" on the subreports'
+                )
             else:
                 for band in frame.band.chain():
                     totals.printed(band)
         totals.redo(changes)
+
+    def _figures(self, band: Band) -> list[object]:
+        """The totals that its texts would show now."""
+        run, figures = self._run, []
+        for member in band.chain():
+            texts = [one for one in member.walk() if isinstance(one, TextDesign) and one.process_at in _ON_THIS_PAGE]
+            with run.counting(run.counter, member):
+                figures += [
+                    run.totals.value(total) for text in texts for one in text.expressions for total in one.totals
+                ]
+        return figures
 
     def _can_print_again(self, band: Band) -> bool:
         """Not if it shows or changes a script's state, which has moved on, or has texts that wait."""

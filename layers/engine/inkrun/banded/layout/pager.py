@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from inkrun import limits
@@ -25,6 +25,13 @@ if TYPE_CHECKING:
 _MOST_BANDS_ON_A_PAGE = 3_000_000
 
 
+@dataclass(order=True, slots=True)
+class Spot:
+    page_index: int
+    column: int
+    y: float
+
+
 class _Keep(NamedTuple):
     """Where a stretch of bands that must share a column began."""
 
@@ -33,7 +40,10 @@ class _Keep(NamedTuple):
     y: float
     reprints: tuple[Band, ...]
     rows: list[int]
+    """The last that the page had before it."""
+    first_rows: list[int]
     totals: Checkpoint
+    spots: list[Spot]
 
 
 class Pager:
@@ -201,6 +211,7 @@ class Pager:
     def note_rows(self) -> None:
         """The data is on the last rows that this page has so far."""
         self.page.last_rows = self._run.rows.copy()
+        self._run.totals.placed()
 
     def place_all(self, pieces: Iterable[Placed], x: float = 0.0) -> None:
         """What a `Sheet` gave, at `y`, which stays as it is."""
@@ -211,7 +222,7 @@ class Pager:
                 self.page.has_marks = True
                 self._note(values[0])
             elif stencil.height:
-                self.page.last_rows = self._run.rows.copy()
+                self.note_rows()
 
     def mark(self, mark: Mark) -> None:
         self.place_all([placed_mark(mark)])
@@ -249,8 +260,8 @@ class Pager:
 
     def start_keep(self) -> None:
         if not self._keep and not self._run.collector:
-            page, totals = self.page, self._run.totals.checkpoint()
-            self._keep = _Keep(page, len(page.bands), self.y, tuple(self._reprints), page.last_rows, totals)
+            page, rows, totals = self.page, self._run.rows.copy(), self._run.totals.checkpoint()
+            self._keep = _Keep(page, len(page.bands), self.y, tuple(self._reprints), page.last_rows, rows, totals, [])
 
     def start_keep_from(self, counter: Counter, band: Band) -> None:
         """Starts a keep, except on the very first row: moving that would leave the first page empty."""
@@ -261,6 +272,13 @@ class Pager:
         if self._keep and not self._run.collector:
             self._run.totals.release(self._keep.totals)
             self._keep = None
+
+    def spot(self) -> Spot:
+        """Where the next band goes. If it is among kept bands, it moves with them."""
+        spot = Spot(self.page_index, self.column, self.y)
+        if self._keep:
+            self._keep.spots.append(spot)
+        return spot
 
     def start_reprint(self, band: Band | None) -> None:
         if band and self._run.latest(band).repeat_on_every_page:
@@ -279,7 +297,7 @@ class Pager:
         for band in list(bands):
             if band.kind.endswith(kind) and band in self._reprints:
                 self.origin = self._reprints[band]
-                self._run.show(band)
+                (self._frames or self._run).show(band)
         self.origin, self.repeated, self.closing = saved
 
     # Starting and ending
@@ -351,12 +369,15 @@ class Pager:
                 bands[:], self.y = bands[above:] + bands[:above], y
             self._show_outside(self.design.footer)
 
-    @contextmanager
-    def _on_last_rows(self) -> Iterator[None]:
+    def _on_last_rows(self) -> AbstractContextManager[None]:
         """The data has moved on to what did not fit, but a page's foot must speak of that page alone."""
+        return self._on_rows(self.page.last_rows)
+
+    @contextmanager
+    def _on_rows(self, others: list[int]) -> Iterator[None]:
         rows = self._run.rows
         current = rows.copy()
-        rows[:] = self.page.last_rows or current
+        rows[:] = others or current
         yield
         rows[:] = current
 
@@ -395,13 +416,16 @@ class Pager:
             self._reprint("FooterBand", reversed(reprints))
             self._show_outside(self.design.column_footer)
         self.column += 1
-        if self.column >= len(self.paper.columns):
-            self._next_page()
-        self._start_column()
-        self._reprint("HeaderBand", reprints)
+        with self._on_rows(keep.first_rows) if keep and kept else nullcontext():
+            if self.column >= len(self.paper.columns):
+                self._next_page()
+            self._start_column()
+            self._reprint("HeaderBand", reprints)
         self._content_top = self.y
         self.place_all((stencil, x - left, y - top, texts, values) for stencil, x, y, texts, values in kept)
-        if kept:
+        if keep and kept:
+            for spot in keep.spots:
+                spot.page_index, spot.column, spot.y = self.page_index, self.column, spot.y + self.y - keep.y
             self.y, self.page.last_rows = self.y + kept_height, kept_rows
         run.totals.redo(counted)
         self._keep = keep
@@ -489,10 +513,7 @@ class Pager:
             saved = self.origin, self.repeated, self.x
             self.origin, self.repeated = 0.0, False
             self.x = 0.0 if band.of_page else self.x
-            if self._frames:
-                self._frames.show(band)
-            else:
-                self._run.show(band)
+            (self._frames or self._run).show(band)
             self.origin, self.repeated, self.x = saved
 
     @contextmanager
@@ -501,7 +522,7 @@ class Pager:
         if self._frames or not self._run.totals.tallies:
             yield
             return
-        frames = self._frames = Frames(self._run)
+        frames = self._frames = Frames(self._run, list(self._reprints))
         yield
         self._frames = None
         frames.recount()
@@ -512,7 +533,10 @@ class Pager:
         saved = self.page, self.page_index, self.column, self.x, self.y, self._keep, rows.copy()
         self.page, self.page_index, self.column, self._keep = blank, blank.index, frame.column, None
         self.x, self.y, rows[:] = frame.x, frame.y, frame.rows
-        self._show_outside(frame.band)
+        if frame.band.in_flow:
+            self._reprint("Band", [frame.band])
+        else:
+            self._show_outside(frame.band)
         frame.page.has_marks |= blank.has_marks
         self.page, self.page_index, self.column, self.x, self.y, self._keep, rows[:] = saved
         self._limit = None

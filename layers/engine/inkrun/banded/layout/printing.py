@@ -83,12 +83,13 @@ def show(run: Run, band: Band) -> None:
         subreports = [] if _print_by_fast_path(run, band) else _print(run, band)
         if pager.outline_depth > levels and band.kind not in ("DataBand", "GroupHeaderBand"):
             pager.close_outline(levels)
-        if has_totals:
+        if has_totals or band.main is not band:
             run.totals.printed(band)
         if subreports:
             _run_beside(run, subreports)
         if band.follower:
             run.show(band.follower)
+            run.totals.row_printed(band)
         if keeps_child:
             pager.end_keep()
 
@@ -170,10 +171,12 @@ def _print(run: Run, band: Band) -> list[Part]:
                 if number:
                     run.pager.end_column()
                 _flow_down(run, piece, uncounted, first=not number)
+                run.totals.printed_piece(band, piece, None)
         elif len(part.children) > _CHILDREN_PER_SLICE:
             # Each break looks at all that is left, so a long subreport goes a slice at a time.
             for number, piece in enumerate(part.sliced(part.gaps(_CHILDREN_PER_SLICE))):
                 _flow_down(run, piece, uncounted, moved=number > 0, first=not number)
+                run.totals.printed_piece(band, piece, None)
         else:
             _flow_down(run, part, uncounted)
         _count(run, uncounted, list(uncounted))
@@ -266,15 +269,15 @@ def _run_beside(run: Run, subreports: list[Part]) -> None:
         collector.y = max(ends)
         return
     pager = run.pager
-    page_index, column, y = pager.page_index, pager.column, pager.y
-    furthest = (page_index, column, 0.0)
+    start, spots = pager.spot(), []
     with pager.side_by_side() if len(subreports) > 1 else nullcontext():
         for subreport in subreports:
-            pager.go_to(page_index, column, y - subreport.height)
+            pager.go_to(start.page_index, start.column, start.y - subreport.height)
             with pager.shifted(subreport.left):
                 run.run_subreport(subreport.design)
-            furthest = max(furthest, (pager.page_index, pager.column, pager.y))
-        pager.go_to(*furthest)
+            spots.append(pager.spot())
+        furthest = max(spots)
+        pager.go_to(furthest.page_index, furthest.column, max(furthest.y, 0.0))
 
 
 def _collect(run: Run, part: BandPart) -> None:
@@ -284,6 +287,8 @@ def _collect(run: Run, part: BandPart) -> None:
         for member in part.walk():
             member.settle(run)
         part.turn = run.totals.next_turn()
+        if part.height:
+            run.totals.placed()
         collector.parent.children.append(part)
         collector.y += part.height
         _add_outline(run, part.design)
@@ -343,7 +348,9 @@ def _flow_down(run: Run, part: BandPart, uncounted: Uncounted, *, moved: bool = 
                 continue
         elif halves:
             head, part = halves
-            _put(run, head, first, uncounted)
+            _put(run, head, first, uncounted, rest=part)
+            if run.showing is band.origin:  # or else it only holds a row of columns
+                run.totals.printed_piece(band.origin, head, part)
             pager.end_keep()
             first = False
         pager.end_column()
@@ -358,14 +365,26 @@ def _gains_nothing_by_moving(run: Run, part: BandPart) -> bool:
     return any(child.visible and child.top + child.height > room + EPSILON for child in part.children)
 
 
-def _put(run: Run, part: BandPart, first: bool, uncounted: Uncounted) -> None:
+def _put(run: Run, part: BandPart, first: bool, uncounted: Uncounted, rest: BandPart | None = None) -> None:
     if part.is_printed(run):
         height = round(part.height, 2)
         _prepare_place(run, part.design, height)
         pieces = _drawn(run, part).finish() if part.is_exported(run) else []
         _place(run, part.design, height, pieces, outlined=first)
     if uncounted:
-        _count(run, uncounted, [member.turn for member in part.walk() if member.turn])
+        _count_collected(run, uncounted, part, rest)
+
+
+def _count_collected(run: Run, uncounted: Uncounted, part: BandPart, rest: BandPart | None) -> None:
+    """The bands that it holds, of which the last may go on in `rest`."""
+    members = {member.turn: member for member in part.walk() if member.turn in uncounted and member.turn}
+    broken = {member.turn: member for member in rest.walk() if member.turn in members} if rest else {}
+    for turn in sorted(members):
+        for change in uncounted.pop(turn):
+            if turn in broken and not change.comes_with(run, members[turn], broken[turn]):
+                uncounted.setdefault(turn, []).append(change)
+            else:
+                run.totals.redo([change])
 
 
 def _drawn(run: Run, part: BandPart, *, leaves_gaps: bool = False) -> Sheet:

@@ -61,6 +61,8 @@ def _walk_rows(run: Run, band: DataBand, cursor: Cursor, positions: range, group
                 look_into(run, band)
             first, printed = not counter.row, position
             counter.count(last=position == last)
+            if band.below or band.child:  # before a keep, which would take the start back from the next page's head
+                run.totals.starting(band)
             if now.keep_detail or (first and (keep_first or now.keep_together)):
                 pager.start_keep_from(counter, now)
             if first:
@@ -217,6 +219,7 @@ def _walk_level(run: Run, group: GroupBand, cursor: Cursor, positions: range, ke
         counter.count(last=start == positions.stop)
         if now.reset_page_number and (now.first_row_starts_new_page or counter.row > 1):
             pager.reset_page_number()
+        run.totals.starting(group)  # as for a row, before a keep
         if now.keep_together:
             pager.start_keep_from(counter, now)
         if now.keep_with_data:

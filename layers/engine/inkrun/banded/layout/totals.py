@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import partial, reduce
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from inkrun.banded.layout.bands import Band, DataBand
+from inkrun.banded.layout.bands import Band, DataBand, GroupBand
 from inkrun.csharp.totals import quotient, trimmed
 from inkrun.data.text_numbers import TextNumbers
 from inkrun.errors import DataError
@@ -18,7 +18,9 @@ from inkrun.formats.collation import collation
 from inkrun.formats.culture import culture
 
 if TYPE_CHECKING:
+    from inkrun.banded.layout.amounts import Amount
     from inkrun.banded.layout.expression import Expression
+    from inkrun.banded.layout.parts import Part
     from inkrun.banded.layout.run import Run
     from inkrun.frx.node import Node
 
@@ -38,7 +40,11 @@ class Total:
     is_reset_first = False
     """That band prints before the rows."""
     kept_for: tuple[Band, ...] = ()
-    """The footers of pages and columns that still show its value after that band, where FastReport shows 0."""
+    """The heads and feet of pages that still show its value after that band, where FastReport shows 0."""
+    amounts: Mapping[Band, Amount] = {}
+    """Where its Evaluator, or a child of that, prints the term."""
+    counts_at_end = False
+    """A page's own total has a band that breaks on the page where it ends, as in FastReport."""
 
     def __init__(self, node: Node) -> None:
         self.node = node
@@ -49,6 +55,11 @@ class Total:
         self.resets_on_reprint = node.flag("ResetOnReprint")
         self.counts_hidden = node.flag("IncludeInvisibleRows")
 
+    def is_shown(self, run: Run, piece: Part, rest: Part | None) -> bool:
+        """Whether a row counts with this piece of a band. One that prints no amount counts where it starts."""
+        amount = self.amounts.get(piece.design.origin)  # type: ignore[call-overload]
+        return amount.is_in(run, piece, rest) if amount else not self.amounts
+
 
 @dataclass(eq=False, repr=False, slots=True)
 class Period:
@@ -56,6 +67,10 @@ class Period:
 
     is_over: bool = False
     value: object = None
+    rows: Sequence[int] = ()
+    """Those of its data band or group."""
+    is_stale: bool = False
+    """The band that resets it comes first and has yet to print, so the tally is that of the period before."""
 
 
 class Tally:
@@ -70,7 +85,7 @@ class Tally:
         self._texts: TextNumbers | None = None
         self.period = Period()
         self.previous: Period | None = None
-        """Until the band that starts `period` is placed, the foot of the page belongs to the row before."""
+        """Until something of `period` is placed, the foot of the page belongs to the row before."""
 
     @property
     def value(self) -> object:
@@ -90,13 +105,15 @@ class Tally:
     def end(self) -> None:
         if not self.total.is_reset_first:
             self.period.is_over, self.period.value = True, self.value
+        self.period.is_stale = False
         self._reset()
 
     def begin(self, period: Period) -> None:
         """Even if the band that ends it did not print, as the footer of an empty list does not."""
         if not self.is_at_rest:
-            self.period.is_over, self.period.value = True, self.value
-        self.previous, self.period, period.is_over = self.previous or self.period, period, False
+            self.period.is_over, self.period.value = True, None if self.period.is_stale else self.value
+        self.previous, self.period = self.previous or self.period, period
+        period.is_over, period.is_stale = False, self.total.is_reset_first
         if not self.total.is_reset_first:
             self._reset()
 
@@ -108,12 +125,12 @@ class Tally:
         """Gives what puts it back as it is now."""
         value, count, distinct, inbox = self._value, self._count, self._distinct, tuple(self.inbox)
         seen, period, previous = len(distinct), self.period, self.previous
-        ending = period.is_over, period.value
+        ending = period.is_over, period.value, period.is_stale
 
         def restore() -> None:
             self._value, self._count, self.inbox[:] = value, count, inbox
             self._distinct, self.period, self.previous = distinct, period, previous
-            period.is_over, period.value = ending
+            period.is_over, period.value, period.is_stale = ending
             for key in list(islice(reversed(distinct), len(distinct) - seen)):
                 del distinct[key]
 
@@ -170,6 +187,12 @@ class Change(NamedTuple):
     turn: int
     """The `Totals.turn` at the time."""
 
+    def comes_with(self, run: Run, piece: Part, rest: Part) -> bool:
+        """Whether it is due with this piece of its band, or only when the rest has printed."""
+        if self.value is _RESET or type(self.value) is Period:
+            return False
+        return self.value is _PLACED or self.tally.total.is_shown(run, piece, rest)
+
 
 @dataclass(eq=False, repr=False, slots=True)
 class Checkpoint:
@@ -192,28 +215,57 @@ class Totals:
         self._log: list[Change] = []
         self.awaited: dict[Total, Period] | None = None
         """While a text with ProcessAt is evaluated again: the periods in which it was printed."""
+        self._early: set[Tally] = set()
+        """Those that have the row which is still printing, as its amount is on a page before its end."""
+        self._owed: dict[Tally, object] = {}
+        """What a row adds once its child band has printed the amount. Only a page's head and foot wait for that."""
 
     def value(self, total: Total) -> object:
         tally = self.tallies.get(total)
         if not tally:
             return None
-        looks_back = self.awaited is not None or (total.kept_for and self._run.showing in total.kept_for)
-        period = self._period_read(tally, self.awaited or {}) if looks_back else None
-        return period.value if period and period.is_over else tally.value
+        if self.awaited is not None or (total.kept_for and self._run.showing in total.kept_for):
+            period = self._period_read(tally, self.awaited or {})
+            if period and period.is_over:
+                return period.value
+            if (period or tally.period).is_stale:
+                return None
+        if tally in self._owed and self.awaited is None and not self._edge():
+            restore = tally.saved()
+            tally.inbox.append(self._owed[tally])
+            value = tally.value
+            restore()
+            return value
+        return tally.value
+
+    def _edge(self) -> Literal["head", "foot", ""]:
+        """Of the page, if the band that is printing is there because a page or column starts or ends."""
+        band = self._run.showing
+        if not band or (band.in_flow and not self._run.pager.repeated):
+            return ""
+        return "head" if band.main.kind.endswith("HeaderBand") else "foot"
 
     def _period_read(self, tally: Tally, awaited: dict[Total, Period]) -> Period | None:
-        """The one that a text with ProcessAt speaks of, if that may be over."""
+        """The one that a page's head or foot, or a text with ProcessAt, speaks of, if that may be over."""
         total, band = tally.total, self._run.showing
         if total in awaited:
             return awaited[total]
         if total.loops is None or not band:
             return None
-        if not band.in_flow:
+        edge = self._edge() if self.awaited is None else "" if band.in_flow else "foot"
+        if edge == "foot":
             if tally.previous:
                 return tally.previous
+        elif edge == "head":
+            if total.loops and self._row_of(total.loops[0]) not in tally.period.rows:  # another list has begun
+                return None
         elif total.loops and total.loops[0] not in band.loops:
             return None
         return tally.period if tally.is_at_rest else None
+
+    def _row_of(self, loop: Band) -> int:
+        data = loop.data if isinstance(loop, GroupBand) else loop
+        return self._run.rows[data.source.index] if isinstance(data, DataBand) and data.source else 0
 
     def periods(self, band: Band) -> dict[Total, Period]:
         """Those that a band is printed in."""
@@ -224,9 +276,17 @@ class Totals:
         }
 
     def starting(self, band: Band) -> None:
-        for total in () if self._run.pager.repeated else self._run.plan.totals_of[band.name]:
+        for total in () if self._run.pager.repeated else self._run.plan.totals_of.get(band.name, ()):
             if total.loops and band in total.loops:
-                self._change(self.tallies[total], Period())
+                loop = total.loops[0]
+                rows = self._run.counters[loop].members or (self._row_of(loop),)
+                self._change(self.tallies[total], Period(rows=rows))
+
+    def placed(self) -> None:
+        """The page has something of the current rows, so its foot will speak of them."""
+        for tally in self.tallies.values():
+            if tally.previous and self._edge() != "foot":
+                self._change(tally, _PLACED)
 
     def start_page(self) -> None:
         """On another ReportPage, a total that has ended is 0, as in FastReport."""
@@ -242,17 +302,36 @@ class Totals:
             if total.evaluator == band.name and total.term and (total.counts_hidden or run.is_visible(band))
         ]
 
+    def printed_piece(self, band: Band, piece: Part, rest: Part | None) -> None:
+        """Some of a band is on the page, which may end before the band does."""
+        run = self._run
+        for tally in [tally for tally in self._owed if tally.total.is_shown(run, piece, rest)]:
+            self._pay(tally)
+        for tally in () if self._is_stand_in(band) else self.fed_by(band):
+            term = None if tally.total.counts_at_end else tally.total.term
+            is_known = term and (term.is_pure or not any("AfterPrint" in one.events for one in band.walk()))
+            if term and is_known and tally not in self._early and tally.total.is_shown(run, piece, rest):
+                self._early.add(tally)
+                self._change(tally, term(run))
+
     def printed(self, band: Band) -> None:
         run = self._run
+        if self._owed:
+            for tally in list(self._owed):
+                if self._has_amount(band, tally.total) or band.name == tally.total.print_on != "":
+                    self._pay(tally)
         totals = run.plan.totals_of.get(band.name)
         if not totals:
             return
         for tally in () if self._is_stand_in(band) else self.fed_by(band):
-            if term := tally.total.term:
-                self._change(tally, term(run))
+            total = tally.total
+            if tally in self._early:
+                self._early.remove(tally)
+            elif total.term and band.follower and total.amounts and not self._has_amount(band, total):
+                self._owed[tally] = total.term(run)
+            elif total.term:
+                self._change(tally, total.term(run))
         for total in totals:
-            if total.loops and band in total.loops:
-                self._change(self.tallies[total], _PLACED)
             ends_here = band.name and total.print_on == band.name != total.evaluator
             if ends_here and (total.resets_on_reprint or not run.pager.repeated):
                 for tally in self.tallies.values():
@@ -260,6 +339,17 @@ class Totals:
                         self._change(tally, self.tallies[total].value)
                 if total.resets:
                     self._change(self.tallies[total], _RESET)
+
+    def row_printed(self, band: Band) -> None:
+        """With its child bands, which may all have been hidden."""
+        for tally in [tally for tally in self._owed if tally.total.evaluator == band.name]:
+            self._pay(tally)
+
+    def _has_amount(self, band: Band, total: Total) -> bool:
+        return band in total.amounts and self._run.is_visible(band) and not self._run.hides(band)
+
+    def _pay(self, tally: Tally) -> None:
+        self._change(tally, self._owed.pop(tally))
 
     def _is_stand_in(self, band: Band) -> bool:
         """PrintIfDatasourceEmpty prints a band once for no row, which is nothing to count."""

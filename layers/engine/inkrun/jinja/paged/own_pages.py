@@ -20,7 +20,7 @@ from weasyprint.layout.page import make_margin_boxes
 
 from inkrun.errors import TemplateError
 from inkrun.jinja.page_margins import OWN_HEADERS
-from inkrun.jinja.paged.content import Content, is_visible, name_of
+from inkrun.jinja.paged.content import Content, is_visible
 from inkrun.jinja.turns import ATTRIBUTE, UNKNOWN, Turn, turns_of
 
 _MARGIN_TEXT = re.compile(r"""(?i)@page\s*(:[^{}]*)?\{(?:[^{}]|\{[^{}]*\})*?\{[^{}]*content\s*:[^{};]*["']""")
@@ -143,14 +143,7 @@ def _confine_margins(pages: Sequence[Any], rows: _Rows, context: Any) -> None:
         known = names.get((store is context.string_set, name))
         if known is None or keyword == "all-once":
             return by_css(store, page, name, keyword)
-        found = by_css({name: known.seen_from(context.current_page, keyword)}, page, name, keyword)
-        element = known.set_on(context.current_page)
-        if keyword == "start" and not found and element is not None and by_css(store, page, name, keyword):
-            raise TemplateError(
-                f"`{name}, start` in a page margin would print what {name_of(element)} held for the row before; "
-                f"take `start` away, or print a sum that is brought forward in the flow"
-            )
-        return found
+        return by_css({name: known.seen_from(context.current_page, keyword)}, page, name, keyword)
 
     context.get_string_or_element_for = value_for
     for context.current_page, page in enumerate(pages, 1):
@@ -210,7 +203,3 @@ class _Name:
         for setting in chosen:
             values[setting.page].append(setting.value)
         return values
-
-    def set_on(self, page: int) -> Any:
-        """An element by which the page's own turn sets it."""
-        return next((own[0].element for _, own in self._owned[page]), None)
