@@ -141,7 +141,7 @@ OUT, IN = ("Members.No", "Transfers.From"), ("Members.No", "Transfers.To")
 JOINT = [("Members.No", "Holders.Member"), ("Accounts.Id", "Holders.Account"), ("Accounts.Id", "Entries.Account")]
 
 
-def bank_frx(relations, *bands):
+def bank_frx(relations, *bands, **settings):
     dictionary = [source(table.name, **dict.fromkeys(table.column_names, "String")) for table in BANK.tables]
     for parent, child in relations:
         ends = zip(
@@ -151,7 +151,8 @@ def bank_frx(relations, *bands):
         )
         dictionary.append(element("Relation", Name=child.replace(".", ""), **dict(ends)))
     return open_template(
-        report(page(band("Data", "[Members.Name]", *bands, DataSource="Members")), dictionary=dictionary), "t.frx"
+        report(page(band("Data", "[Members.Name]", *bands, DataSource="Members")), dictionary=dictionary, **settings),
+        "t.frx",
     )
 
 
@@ -169,8 +170,8 @@ def statements(template, shared=()):
     return " ".join(words(exported(burst.document(row))) for row in range(len(burst)))
 
 
-def whole(template):
-    return words(output_of(template, BANK, {}, Environment()))
+def whole(template, data=BANK):
+    return words(output_of(template, data, {}, Environment()))
 
 
 @pytest.mark.parametrize(
@@ -231,8 +232,56 @@ def test_a_list_that_hangs_on_a_masters_parent_must_choose_its_rows(heading, tab
         inner = band("Data", text, DataSource=table, **choice)
         return bank_frx(JOINT, band("Data", heading, inner, DataSource="Holders"))
 
-    with pytest.raises(DataError, match=f"all the rows of {table} would print for each row of Holders") as refusal:
+    with pytest.raises(
+        DataError, match=f"rows of {table} would print for a row of Holders that they do not"
+    ) as refusal:
         whole(holdings())
     cured = holdings(Filter=str(refusal.value).partition("the Filter ")[2].partition(",")[0])
     assert whole(cured) == statements(cured, ["Entries"])
     assert [word for word in whole(cured).split() if word in expected.split()] == expected.split()
+
+
+@pytest.mark.parametrize("relations", [JOINT, [JOINT[0], ("Holders.Account", "Accounts.Id"), JOINT[2]]])
+def test_a_filter_that_compares_no_key_lets_no_others_rows_through(relations):
+    def holdings(condition):
+        entries = band("Data", "[Holders.Account] [Entries.Text]", DataSource="Entries", Filter=condition)
+        return bank_frx(relations, band("Data", entries, DataSource="Holders"))
+
+    is_long = "[Entries.Text].Length > [Holders.Account].Length"
+    assert whole(holdings(f"{is_long} && [Entries.Account] == [Holders.Account]")) == "Ann a salary Bob b clinic"
+    with pytest.raises(DataError, match="rows of Entries would print for a row of Holders"):
+        whole(holdings(is_long))
+
+
+def entries_by(key):
+    entries = band("Data", "[Entries.Text]", DataSource="Entries", Filter=f"[Entries.Account] == [{key}]")
+    return bank_frx(JOINT, band("Data", entries, DataSource="Holders"))
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        entries_by("Holders.Account"),
+        entries_by("Accounts.Id"),
+        bank_jinja(
+            JOINT, "{% for h in m.Holders %}{% for e in h.Accounts.Entries %}{{ e.Text }}{% endfor %}{% endfor %}"
+        ),
+    ],
+)
+def test_a_key_that_matches_no_parent_has_none_of_its_children(template):
+    assert whole(template) == "Ann salary Bob clinic"
+    mistyped = BANK.replace(
+        DataSet.from_json({"Holders": [{"Member": 1, "Account": "a"}, {"Member": 2, "Account": "bb"}]}).tables
+    )
+    with pytest.raises(DataError, match="the Account 'bb' in row 2 of Holders matches no row of Accounts"):
+        whole(template, mistyped)
+
+
+@pytest.mark.parametrize(
+    "code", ['Report.GetDataSource("Accounts").RowCount.ToString()', 'Report.GetDataSource("Transfers").Next()']
+)
+def test_a_script_that_asks_for_a_table_leaves_the_relations_on(code):
+    script = f"namespace FastReport {{ public class ReportScript {{ void Unused() {{ {code}; }} }} }}"
+    assert (
+        whole(bank_frx(JOINT, band("Data", "[Accounts.Id]", DataSource="Holders"), ScriptText=script)) == "Ann a Bob b"
+    )

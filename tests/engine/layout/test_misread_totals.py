@@ -81,6 +81,29 @@ def test_any_other_use_is_refused_with_the_cure(template, cure):
         prepare(template, DATA)
 
 
+def test_a_total_of_a_hidden_band_must_count_hidden_rows():
+    hidden, end = band("Data", Name="Rows", DataSource="T", Visible=False), band("ReportSummary", "All [Due]")
+    assert lines(due(hidden, end, IncludeInvisibleRows=True), DATA) == ["All 7"]
+    with pytest.raises(TemplateError, match='Rows is hidden; set IncludeInvisibleRows="true"'):
+        prepare(due(hidden, end), DATA)
+
+
+def test_a_total_inside_another_is_read_on_its_own_band():
+    def with_fee(evaluator):
+        totals = [
+            element("Total", Name="Due", Expression="[T.N]", Evaluator="Rows", PrintOn="Foot"),
+            element("Total", Name="All", Expression="[Due] + 10", Evaluator=evaluator),
+        ]
+        bands = page(grouped(), band("ReportSummary", "[All]"))
+        return report(bands, dictionary=[source("T", G="String", N="Int32"), *totals])
+
+    assert lines(with_fee("Foot"), DATA)[-1] == "27"
+    with pytest.raises(
+        TemplateError, match='All: total Due is read before its rows are added up; set Evaluator="Foot"'
+    ):
+        prepare(with_fee("Head"), DATA)
+
+
 def test_a_bare_total_among_words_has_a_warning():
     [warning] = prepare(due(band("ReportTitle", "so far [Due]"), ROWS), DATA).warnings
     assert "total Due is read before its rows are added up" in warning

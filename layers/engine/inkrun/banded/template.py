@@ -205,7 +205,7 @@ class FrxBinding:
         for whole in self._plan.whole_lists() if tables.recipients else ():
             whole.check(tables)
         warnings += tables.orphans_notes(self._plan.following.listed_under)
-        warnings += tables.check_lookups(self._plan.readings, self._plan.following.routes_to)
+        warnings += tables.check_lookups(self._plan.readings, self._plan.following.routes_to, self._plan.searches)
         warnings += self._plan.following.check(tables, unbound)
         return [
             *(f"a band names data source {name}, which is not declared; it prints once" for name in unbound),

@@ -176,6 +176,8 @@ class View:
         if not self.table.has_column(name):
             other = self.views.find(name)
             assert other
+            if any(way.is_down and way.ends[1].table == other.table.name for way in self.ways):
+                raise DataError(no_value(column, stray_key))  # no rows would add up to 0
             return Rows(other, (), stray_key=stray_key)
         kind = self.declared_type(name) or (key_type(self.table, name) if fold(name) in self._keys else None)
         is_text = (kind or self.table.column_type(name)).endswith("String")
@@ -391,6 +393,9 @@ class Rows:
         return len(self._indexes)
 
     def __iter__(self) -> Iterator[Row]:
+        if self._stray_key:
+            name = self._view.table.name
+            self._view.views.blanks.setdefault(name, blank_note(name, self._stray_key))
         self._claim()
         return map(Row, repeat(self._view), self._indexes, repeat(self._is_above))
 

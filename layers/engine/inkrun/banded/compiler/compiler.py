@@ -157,7 +157,7 @@ class Compiler:
             for name in {total.evaluator, total.print_on, *(loop.name for loop in total.loops or ())}:
                 totals_of.setdefault(name, []).append(total)
         if scope.totals and not self.problems:
-            MisreadTotals(pages, total_scopes, script_text).settle(self)
+            MisreadTotals(pages, total_scopes, script_text).settle(scope.totals, self)
         self._close(pages, following)
         note_currencies(design for band in self._bands for design in band.walk())
         last_page = LastPage(root)

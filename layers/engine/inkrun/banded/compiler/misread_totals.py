@@ -31,7 +31,7 @@ class MisreadTotals:
         self._scopes, self._script = scopes, script
         self._order = {band: at for at, band in enumerate(band for page in pages for band in _of_page(page))}
 
-    def settle(self, compiler: Compiling) -> None:
+    def settle(self, totals: Iterable[Total], compiler: Compiling) -> None:
         """A text of totals alone waits for them, and any other use is refused.
 
         A bare total among words is only warned of, which keeps FastReport's results for those.
@@ -42,12 +42,29 @@ class MisreadTotals:
                 if one and one.term and (feeder := self._scopes.feeder(one)):
                     one.amounts = amounts_of(one.term, feeder)
                     one.counts_at_end = bool(one.resets and (home := self._scopes.home(one)) and not home.in_flow)
+        for total in totals:
+            self._check_feeding(total, compiler)
         for band in self._order:
             for design in band.walk() if band.visible else ():
-                totals = (total for one in _expressions(design) for total in one.totals)
-                faults = {total: fault for total in totals if (fault := self._fault(band, design, total))}
+                read = (total for one in _expressions(design) for total in one.totals)
+                faults = {total: fault for total in read if (fault := self._fault(band, design, total))}
                 if faults and not (design.events or f"{design.name}.Text" in self._script):
                     self._settle(band, design, faults, compiler)
+
+    def _check_feeding(self, total: Total, compiler: Compiling) -> None:
+        """Its Expression is read as its Evaluator prints, which is before that band's details do."""
+        name, feeder = total.node.name, self._scopes.feeder(total)
+        if not (total.term and feeder and feeder in self._order):
+            return
+        is_read = any(one is total for band in self._order for _, _, one in _reads(band))
+        if is_read and not (feeder.visible or total.counts_hidden or self._may_be_shown(feeder)):
+            compiler.refuse(
+                f'total {name} adds up no rows, as {feeder.name} is hidden; set IncludeInvisibleRows="true"'
+            )
+        for inner in total.term.totals:
+            if inner is not total and (fault := self._fault(feeder, feeder, inner)):
+                cure = f'; set Evaluator="{inner.print_on}" on {name}' * bool(fault.process_at)
+                compiler.refuse(f"total {name}: {fault.why}{cure}")
 
     def _settle(self, band: Band, design: Design, faults: dict[Total, _Fault], compiler: Compiling) -> None:
         why, when = next(iter(faults.values()))
@@ -73,6 +90,9 @@ class MisreadTotals:
             else total.loops == band.loops
             for total in expression.totals
         )
+
+    def _may_be_shown(self, band: Band) -> bool:
+        return f"{band.name}.Visible" in self._script or f'"{band.name}"' in self._script or bool(band.events)
 
     def _is_running(self, total: Total) -> bool:
         feeder = self._scopes.feeder(total)

@@ -185,7 +185,7 @@ class MatrixPart(TablePart):
         saved = (cursor.order, cursor.position, run.rows[source.index]) if cursor and source else None
         key = run.band and run.band.origin, source
         if source and any(measure.percent != "None" for measure in state.pivot.measures):
-            link = descent.routes[0][-1].link if (descent := run.descent(key)) and descent.routes else None
+            link = ties.descents[0][-1].link if (ties := run.plan.ties.get(key)) and ties.descents else None
             run.tables.check_all_rows(f"{design.label}: {Need.SHARES}", source, link, None)
         with run.listing(key, source):
             if not design.footer_of:

@@ -14,8 +14,8 @@ from inkrun.formats.collation import collation
 if TYPE_CHECKING:
     from inkrun.banded.layout.expression import Expression
     from inkrun.banded.layout.run import Run
+    from inkrun.banded.layout.ties import Ties
     from inkrun.banded.sources.dictionary import Link, Source
-    from inkrun.banded.sources.routes import Route
     from inkrun.banded.sources.tables import Reading
 
 NO_ROW = -1
@@ -23,10 +23,9 @@ NO_ROW = -1
 
 
 class Descent(NamedTuple):
-    routes: Sequence[Route]
-    """With none, the list's filter alone chooses its rows, whatever relation leads to it."""
+    ties: Ties
     rows: Sequence[int] | None
-    """Those that it starts from, if not the current one."""
+    """Those that it starts from, if not the master's current one."""
 
 
 class Cursor:
@@ -60,17 +59,17 @@ class Cursor:
         warn = None if source in run.plan.added_up else run.warn
         if source:
             relation = relation or run.plan.dictionary.link(master.source if master else None, source)
-            if descent and not descent.routes:
-                relation = descent = None
+            if descent and descent.ties.ignores_master:
+                relation = None
             self.order = self._all_rows()
             if relation and run.tables.has(source):
                 rows = run.cursor(relation.parent).order if all_master_rows else [run.rows[relation.parent.index]]
                 families = [(row, run.tables.children(relation, row)) for row in rows]
                 self.order = [child for _, children in families for child in children]
-            elif descent and run.tables.has(source):
-                top = descent.routes[0][0].origin
+            elif descent and (routes := descent.ties.descents) and run.tables.has(source):
+                top = routes[0][0].origin
                 rows = master.order if all_master_rows and master and master.source is top else [run.rows[top.index]]
-                self.order = run.tables.below(rows if descent.rows is None else descent.rows, descent.routes, warn)
+                self.order = run.tables.below(rows if descent.rows is None else descent.rows, routes, warn)
             elif filter and filter.equality and not source.parent:
                 self._narrow(*filter.equality)
             for control in run.plan.control_filters.get(source, ()):
@@ -78,6 +77,8 @@ class Cursor:
                     self.order = list(compress(self.order, map(test, self.values(control.column))))
         if filter:
             self.order = [row for row, match in zip(self.order, self.values(filter), strict=True) if match is not False]
+        if descent and not relation:
+            run.tables.check_detours(run.rows, descent.ties.detours, self.order)
         if relation:
             kept = set(self.order) if filter else None
             for row, children in families:

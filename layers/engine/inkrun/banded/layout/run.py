@@ -459,13 +459,10 @@ class Run:
                 self.go_to_row(source, own_row)
 
     def descent(self, key: object) -> Descent | None:
-        """How a list that is about to open hangs on its masters."""
-        if not (ties := self.plan.ties.get(key)):
+        ties = self.plan.ties.get(key)
+        if not (ties and (ties.descents or ties.detours or ties.ignores_master)):
             return None
-        self.tables.check_detours(self.rows, ties.detours)
-        if not (ties.descents or ties.ignores_master):
-            return None
-        return Descent(ties.descents, self.counters[ties.group].members if ties.group else None)
+        return Descent(ties, self.counters[ties.group].members if ties.group else None)
 
     def on_row(self, source: Source, row: int, read: Callable[[], T]) -> T:
         """Reads with a source on another row. Its cursor and its nested sources stay where they are."""
@@ -528,9 +525,7 @@ class Run:
         master = self.band.ancestry.master if self.band and not isinstance(self.band, DataBand) else self.band
         parent = self.band_cursor(master) if isinstance(master, DataBand) else None
         key = self.band and self.band.origin, found
-        is_child = self.plan.dictionary.link(parent.source if parent else None, found)
         descent = self.descent(key)
-        descent = None if is_child and descent and descent.routes else descent
         try:
             with self.listing(key, found):
                 cursor.open(parent, self.plan.cache.expression(filter) if filter.strip() else None, descent=descent)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
@@ -29,7 +30,7 @@ class Ties(NamedTuple):
     group: GroupBand | None = None
     """They start from all the rows of this group, in whose header or footer the list stands."""
     detours: tuple[Route, ...] = ()
-    """Ways to the list from a master's parent. It has all its rows, and so fails if one of these means only some."""
+    """Ways from a master that it does not follow. It fails if it has rows that one of them does not lead to."""
     forks: tuple[Fork, ...] = ()
     ignores_master: bool = False
     """Its Filter chooses its rows, in place of a relation."""
@@ -155,30 +156,34 @@ class Tying:
         ways: list[Route] = []
         detours: list[Route] = []
         group = None
-        # A filter that reads a master's row says itself which rows are the master's.
+        down = steps_down(self._dictionary.links)
+        is_free = not (node.text("Relation") or source in place.around or source in place.masters)
         if source not in place.masters and compared.isdisjoint(place.masters):
-            down = steps_down(self._dictionary.links)
             ways = _nearest(place.masters[::-1], source, down)
             grouped = place.group.data.source if place.group and place.group.data else None
             if grouped and grouped not in (*compared, *place.masters) and source not in place.around:
                 below_group = shortest(grouped, source, down, place.masters)
                 if below_group and (not ways or any(step.origin is grouped for step in chain(*ways))):
                     ways, group = below_group, place.group
-            if not (ways or compared or node.text("Relation") or source in place.around):
-                self.alone.add(source)
-                is_blind = all(one.sources.isdisjoint(place.masters) for one in reads)
-                detours = self._detours(place.masters, source) if is_blind else []
+        # A filter that looks for another table's value says itself which rows are meant.
+        if is_free and not (ways or (filter and compared and re.search("==|!=|Equals|Contains", filter.text))):
+            self.alone.add(source)
+            is_choice = any(not one.sources.isdisjoint(place.masters) for one in reads)
+            detours = _nearest(place.masters[::-1], source, down) or self._detours(place.masters, source, is_choice)
         is_inside_itself = source in place.masters or source in place.around
         ignores_master = self._is_filtered(node, source, place)
         return Ties(lookups, tuple(ways), is_inside_itself, group, tuple(detours), ignores_master=ignores_master)
 
-    def _detours(self, masters: Sequence[Source], source: Source) -> list[Route]:
-        """Up from a master to the list's table, or to a parent of it and down from there."""
+    def _detours(self, masters: Sequence[Source], source: Source, is_choice: bool) -> list[Route]:
+        """Up from a master to the list's table, or to a parent of it and down from there.
+
+        A list of its parents that reads the master may be a choice among all, with a tick at the master's own.
+        """
         up, down = steps_up(self._dictionary.links), steps_down(self._dictionary.links)
         return [
             (*rising, *falling)
             for top in self._dictionary.sources
-            if top not in masters
+            if top not in masters and not (top is source and is_choice)
             for rising in _nearest(masters, top, up)
             for falling in shortest(top, source, down, masters)
         ]
@@ -207,7 +212,7 @@ class Tying:
         """The last of the place's masters is the list's own source."""
         following, masters = self._following, place.masters
         readings = dict.fromkeys(one for expression in reads for one in expression.readings)
-        if not readings or not following.is_on:
+        if not readings:
             return ()
         links = [link for link in self._dictionary.links if not chooses_rows(link, node)]
         up, down = steps_up(links), steps_down(links)

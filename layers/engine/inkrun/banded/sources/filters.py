@@ -15,6 +15,8 @@ _EQUALITY = re.compile(r"\[([^\[\]]+)\]\s*==\s*\[([^\[\]]+)\]")
 class Search(NamedTuple):
     own: Column
     other: Column
+    through: Link | None
+    """The other's relation to a parent that both are keys to."""
 
 
 def searches(node: Node, source: Source, dictionary: Dictionary) -> Iterator[Search]:
@@ -26,7 +28,12 @@ def searches(node: Node, source: Source, dictionary: Dictionary) -> Iterator[Sea
                 and not (own.links or other.links)
                 and own.column.source is source is not other.column.source
             ):
-                yield Search(own.column, other.column)
+                yield Search(own.column, other.column, _shared_parent(own.column, other.column, dictionary.links))
+
+
+def _shared_parent(own: Column, other: Column, links: list[Link]) -> Link | None:
+    parents = [link.parent_columns for link in links if link.child_columns == (own,)]
+    return next((link for link in links if link.child_columns == (other,) and link.parent_columns in parents), None)
 
 
 def replaces(relation: Link, found: list[Search], node: Node) -> bool:

@@ -28,15 +28,16 @@ class Fork(NamedTuple):
 class Following:
     def __init__(self, root: Node, dictionary: Dictionary, readings: Iterable[Reading], script: str) -> None:
         listed = {source for node in root.walk() if (source := dictionary.source(node.text("DataSource")))}
-        self.is_on = "getdatasource" not in script.casefold()
-        self._listed = listed
+        self.scripted = _moved_by(script, dictionary)
+        """Those that a script goes through by itself, or gives to a band."""
+        self._listed = listed = listed | self.scripted
         self._lookups: dict[Reading, list[Route]] = {}
         self._unclear: list[tuple[Reading, Sequence[Route]]] = []
         self._forks: dict[Reading, Fork] = {}
         self._rivals: dict[Source, Sequence[Route]] = {}
         """Equally short ways to a table."""
         self._readings: dict[Source, list[Reading]] = {}
-        for reading in readings if self.is_on else ():
+        for reading in readings:
             if reading.source not in listed and not reading.source.parent:
                 self._readings.setdefault(reading.source, []).append(reading)
         self._links = dictionary.links
@@ -119,6 +120,8 @@ class Following:
     def is_astray(self, source: Source, masters: Collection[Source]) -> bool:
         """Whether other bands move it, and these masters do not."""
         starts = {route[0].origin for route in self.routes.get(source, ())}
+        if source in self.scripted:
+            return False
         return source in self._listed or (bool(starts) and starts.isdisjoint(masters))
 
     def add_lookup(self, readings: Iterable[Reading], ways: Sequence[Route]) -> None:
@@ -191,6 +194,15 @@ class Following:
         for step in steps:
             if source is step.link.child:
                 yield from (tables.children(step.link, row) for row in range(len(tables.table(step.origin))))
+
+
+def _moved_by(script: str, dictionary: Dictionary) -> set[Source]:
+    asked = re.findall(r'(?i)\bGetDataSource\s*\(\s*(?:"([^"]*)"\s*\))?', script)
+    if not (asked and re.search(r"(?i)\.(Init|First|Next|Prior|CurrentRowNo|DataSource)\b", script)):
+        return set()
+    if not all(asked):  # it works a name out
+        return set(dictionary.sources)
+    return set(filter(None, map(dictionary.source, asked)))
 
 
 def _are_as_short(one: Route, other: Route) -> bool:

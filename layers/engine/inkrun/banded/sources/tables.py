@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from decimal import Decimal
@@ -150,8 +150,18 @@ class Tables(dict[Reading, Any]):
         }
         return [nulls_note(count, name, zero) for (name, zero), count in sorted(counts.items())] if counts else []
 
-    def check_lookups(self, readings: Iterable[Reading], routes_to: Callable[[Reading], list[Route]]) -> list[str]:
-        """An empty key gives nulls, which are counted. A key that names no row has no number, date or flag to give."""
+    def check_lookups(
+        self, readings: Iterable[Reading], routes_to: Callable[[Reading], list[Route]], searches: Sequence[Search]
+    ) -> list[str]:
+        """An empty key gives nulls, which are counted.
+
+        A key that names no row has no number, date or flag to give, and no rows for a filter to find.
+        """
+        for search in searches:
+            link = search.through
+            if link and self.has(link.parent) and (stray := self._gaps(link.child, (), [link]).stray):
+                raise DataError(no_value(search.own.source.name, stray))
+        sought = {search.other for search in searches}
         notes = set()
         found: dict[tuple[Route, tuple[Link, ...]], _Gaps] = {}
         for reading in readings:
@@ -168,7 +178,7 @@ class Tables(dict[Reading, Any]):
                 for error, rows in twins:
                     if any(cells[row] != cells[rows[0]] for row in rows):
                         raise DataError(f"{reading.label}: {column} has several values, since {error}")
-                if stray and (kind in _ZEROS or kind is bool):
+                if stray and (kind in _ZEROS or kind is bool or reading.column in sought):
                     raise DataError(f"{reading.label}: {no_value(column, stray)}")
                 if stray:
                     notes.add(blank_note(column, stray))
@@ -312,23 +322,23 @@ class Tables(dict[Reading, Any]):
             raise unclear_way([[as_link(step.link) for step in route] for route in found.values()], _CHOOSE_A_WAY)
         return sorted(*found)
 
-    def check_detours(self, row_of: Sequence[int], routes: Iterable[Route]) -> None:
-        """`row_of` has each source's current row."""
+    def check_detours(self, row_of: Sequence[int], routes: Iterable[Route], rows: Sequence[int]) -> None:
+        """`row_of` has each source's current row, and `rows` are the list's."""
         for route in routes:
             top, source = route[0].origin, route[-1].target
             if all(self.has(step.origin) for step in route) and self.has_row(top, row_of[top.index]):
-                reached: Collection[int] = [row_of[top.index]]
+                reached = {row_of[top.index]}
                 for step in route:
                     related = self._related(step.link)
                     follow = related.children if step.target is step.link.child else related.parents
                     reached = {found for row in reached for found in follow(row)}
-                if len(reached) < len(self.table(source)):
+                if not set(map(self._part(source).row, reached)).issuperset(map(self._part(source).row, rows)):
                     link = route[-1].link
                     own, other = link.child_columns[0], link.parent_columns[0]
                     raise DataError(
-                        f"all the rows of {source.name} would print for each row of {top.name}, though a relation "
-                        f"leads to only some; give their band the Filter [{own.source.name}.{own.name}] == "
-                        f"[{other.source.name}.{other.name}], or for all rows a data source with no relation"
+                        f"rows of {source.name} would print for a row of {top.name} that they do not belong to; give "
+                        f"their band the Filter [{own.source.name}.{own.name}] == [{other.source.name}.{other.name}], "
+                        "or for all rows a data source with no relation"
                     )
 
     def check_choices(self, alone: Iterable[Source], searches: Iterable[Search]) -> None:
@@ -337,7 +347,7 @@ class Tables(dict[Reading, Any]):
             return
         for source in filter(self.has, alone if share.division.unclear else ()):
             share.check_way_to(self.table(source), _CHOOSE_A_WAY)
-        for own, other in searches:
+        for own, other, _ in searches:
             if self.has(own.source) and self.has(other.source) and not (own.expression or other.expression):
                 share.check_search(
                     self.table(other.source), as_key(other), self.table(own.source), as_key(own), self.zone
