@@ -422,3 +422,40 @@ def test_an_empty_cell_among_undeclared_amounts_is_null(language):
     listing = Listing("T", '[IsNull("T.Pay")]', "{{ T.Pay is none }}")
     data = read_data(b"Id,Pay\n1,(5.00)\n2,\n3,+3.00\n", "T.csv")
     assert printed(language({"T": {"Pay": ""}}, [listing]), data) == "False True False"
+
+
+def of_limits(language, frx, jinja, sort=""):
+    return language({"T": {"Claim": "", "Limit": ""}}, [Listing("T", frx, jinja, sort=sort)])
+
+
+def limits(*rows):
+    return read_data("\n".join(["Claim\tLimit", *rows]).encode(), "T.tsv")
+
+
+IS_OVER = "[[T.Claim] > [T.Limit]]", "{{ T.Claim > T.Limit }}"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ("£12,500.00\t£9,000.00", "£950.00\t£10,000.00"),
+        ("12:30\t9:00", "9:50\t10:00"),
+        ("13/02/2026\t30/01/2026", "14/01/2026\t01/02/2026"),
+    ],
+)
+def test_undeclared_amounts_and_dates_are_ordered_by_their_values(language, rows):
+    assert printed(of_limits(language, *IS_OVER), limits(*rows)) == "True False"
+    assert printed(of_limits(language, *IS_OVER, sort="Claim"), limits(*rows)) == "False True"
+
+
+@pytest.mark.parametrize(("limit", "cause"), [("£9,000", "thousands or a fraction"), ("Nil", "is not a number")])
+def test_an_undeclared_amount_that_cannot_be_read_is_not_ordered_as_text(language, limit, cause):
+    with pytest.raises(DataError, match=cause):
+        printed(of_limits(language, *IS_OVER), limits(f"£950.00\t{limit}", "£1.00\t£5", "£1.00\t£6"))
+
+
+def test_the_largest_of_undeclared_amounts_is_that_by_value():
+    total = element("Total", Name="Most", TotalType="Max", Expression="[T.Limit]", Evaluator="Rows")
+    bands = page(band("Data", Name="Rows", DataSource="T"), band("ReportSummary", "[Most]"))
+    template = open_template(report(bands, dictionary=[total]), "t.frx")
+    assert Decimal(printed(template, limits("a\t£9,000.00", "b\t£10,000.00"))) == 10_000

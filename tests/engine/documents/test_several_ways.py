@@ -285,3 +285,18 @@ def test_a_script_that_asks_for_a_table_leaves_the_relations_on(code):
     assert (
         whole(bank_frx(JOINT, band("Data", "[Accounts.Id]", DataSource="Holders"), ScriptText=script)) == "Ann a Bob b"
     )
+
+
+def test_a_parents_rows_that_are_sought_by_another_column_must_be_shared():
+    data = {"Sales": [{"Rate": 1, "Cover": "car"}, {"Rate": 2, "Cover": "car"}]}
+    data["Rates"] = [{"Id": 1, "Cover": "car", "Price": 500}, {"Id": 2, "Cover": "car", "Price": 400}]
+    text = b"{% relation Rates.Id = Sales.Rate %}"
+    text += b"{{ Rates|selectattr('Cover', 'eq', Sales.Cover)|map(attribute='Price')|min }}"
+
+    def cheapest(shared):
+        burst = Burst(open_template(text, "t.txt"), DataSet.from_json(data), {}, Environment(), "Sales", shared)
+        return words(exported(burst.document(0)))
+
+    assert cheapest(["Rates"]) == "400"
+    with pytest.raises(DataError, match="keeps such rows of Rates from the document; share it"):
+        cheapest([])

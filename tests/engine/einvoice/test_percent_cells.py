@@ -20,7 +20,8 @@ def allowances(cells, printed="{{ Deals.Off }}", kind="Decimal"):
 
 @pytest.mark.parametrize("kind", ["Decimal", "Double", "String"])
 def test_a_percentage_is_taken_as_it_is_written(kind):
-    assert allowances(["10%", "1.5%", "100%", "20"], kind=kind) == ["10.00", "1.50", "100.00", "20.00"]
+    assert allowances(["10%", "1.5%", "100%"], kind=kind) == ["10.00", "1.50", "100.00"]
+    assert allowances(["20"], kind=kind) == ["20.00"]
     with pytest.raises(DataError, match="percent is 150, more than the whole"):
         allowances(["150%"], kind=kind)
 

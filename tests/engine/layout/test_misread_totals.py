@@ -107,3 +107,24 @@ def test_a_total_inside_another_is_read_on_its_own_band():
 def test_a_bare_total_among_words_has_a_warning():
     [warning] = prepare(due(band("ReportTitle", "so far [Due]"), ROWS), DATA).warnings
     assert "total Due is read before its rows are added up" in warning
+
+
+def beside(*first, row="", later=()):
+    """Under each of two masters, one list and then the total's own."""
+    dictionary = [source("T", G="String", N="Int32"), source("M", G="String"), source("U", G="String")]
+    dictionary += (
+        element("Relation", ParentDataSource="M", ChildDataSource=child, ParentColumns="G", ChildColumns="G")
+        for child in "TU"
+    )
+    dictionary.append(element("Total", Name="Due", Expression="[T.N]", Evaluator="Rows", PrintOn="Foot"))
+    own = band("Data", band("DataFooter", Name="Foot", Height=1), Name="Rows", DataSource="T", Height=1)
+    other = band("Data", row, band("DataFooter", *first), Name="Others", DataSource="U")
+    template = report(page(band("Data", other, own, *later, DataSource="M", Height=1)), dictionary=dictionary)
+    return " ".join(lines(template, DATA | {name: [{"G": "a"}, {"G": "b"}] for name in "MU"})).split()
+
+
+def test_a_total_is_read_in_a_list_beside_its_own():
+    assert beside("[Due]") == ["3", "4"]
+    assert beside(later=[band("Data", "[Due]", DataSource="U")]) == ["3", "4"]
+    with pytest.raises(TemplateError, match="move Rows above Others"):
+        beside(row="[Due]")

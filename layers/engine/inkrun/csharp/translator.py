@@ -104,6 +104,11 @@ class Translator(Access):
         self.calls = 0
         self._depth = 0
 
+    def to_order(self, value: Fragment) -> Fragment:
+        return (
+            Fragment(self.names.held(value.node), value.type) if self.names.held and value.type == "object" else value
+        )
+
     def equality(self, left: Fragment, right: Fragment) -> ast.expr:
         own = self.names.equal and self.names.equal(left.node, right.node)
         return own or super().equality(left, right)

@@ -24,6 +24,8 @@ class Dressed(NamedTuple):
     """With a null in the place of each empty one."""
     zeros: list[str]
     """The cells that are 0. No other column has these very objects."""
+    kind: str
+    """The type that it would be declared with."""
 
 
 def dressed(table: Table, name: str) -> Dressed | None:
@@ -38,13 +40,14 @@ def spells_zero(text: str) -> bool:
 
 
 def _dressed(table: Table, name: str) -> Dressed | None:
-    are_amounts = table.shows(name, _holds_numbers)
+    are_dates = table.shows(name, _holds_dates)  # 31.01.26 has the look of a number too
+    are_amounts = not are_dates and table.shows(name, _holds_numbers)
     if are_amounts and table.shows(name, _holds_codes) and named_as(name) is not Holds.AMOUNTS:
         return None
     if are_amounts or table.shows(name, _holds_durations):
-        nulls = NULLS
-    elif table.shows(name, _holds_dates):
-        nulls = BLANKS
+        kind, nulls = "Decimal" if are_amounts else "TimeSpan", NULLS
+    elif are_dates:
+        kind, nulls = "DateTime", BLANKS
     else:
         return None
     cells = table.column(name)
@@ -54,7 +57,7 @@ def _dressed(table: Table, name: str) -> Dressed | None:
             swaps[text] = None
         elif are_amounts and spells_zero(text):
             swaps[text] = text.join(("", ""))  # a copy, since Python shares a lone 0 or dash among all columns
-    return Dressed(list(map(swaps.get, cells, cells)) if swaps else cells, list(filter(None, swaps.values())))
+    return Dressed(list(map(swaps.get, cells, cells)) if swaps else cells, list(filter(None, swaps.values())), kind)
 
 
 def _sample(cells: list[Any]) -> list[str]:

@@ -21,6 +21,7 @@ _THOUSANDS_OR_FRACTION = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _DRESSED_DASH = rf"{CURRENCY}\s*[-–—]|[-–—]\s*{CURRENCY}"  # 0 in Excel's Accounting format
 _DASH_FOR_CENTS = r"(?<=\d[.,])[-—]{1,2}(?![-\d])"  # 50,- is a whole 50, and no minus
 _AMBIGUOUS = "could hold thousands or a fraction; set the data option decimal-mark=point or decimal-mark=comma"
+NO_PERCENTAGE = "has no % sign, but other values of the column do; write it as they are"
 _OTHER = {".": ",", ",": "."}
 _NAMES = {".": "point", ",": "comma"}
 
@@ -55,7 +56,7 @@ def read_numbers(texts: Collection[str], spelling: Spelling) -> Mapping[str, Dec
             return BadValue(text, _AMBIGUOUS)
         mark = marks[0] if marks else "."
         if (number := _number(match, mark)) is not None:
-            return number
+            return BadValue(text, NO_PERCENTAGE) if usual_unit == "%" and not unit and abs(number) >= 1 else number
         if len(marks) > 1 and _number(match, marks[1]) is not None:
             return BadValue(text, f"has a decimal {_NAMES[marks[1]]}, but other values of the column do not")
         return BadValue(text, f"is not a number with a decimal {_NAMES[mark]}; see the data option decimal-mark")

@@ -217,7 +217,8 @@ class Share(DataSet):
     def check_search(self, origin: Table, its: Key, table: Table, column: Key, zone: tzinfo | None) -> None:
         """A template looks in a table for the values of some of the recipient's rows.
 
-        If either column is a key, and no relation pairs them, the rows that it should find may have been left out.
+        If no relation pairs the columns, and either is a key or the table is a parent, the rows that it should find may
+        have been left out.
         """
         division, whole = self.division, self.division.wholes.get(table.name)
         ends = (origin.name, fold(its.names[0])), (table.name, fold(column.names[0]))
@@ -225,16 +226,18 @@ class Share(DataSet):
             return
         if (*ends[0], *ends[1]) in division.keys or (*ends[1], *ends[0]) in division.keys:
             return
-        if not (parents := [end for end in ends if any(pair[:2] == end for pair in division.keys)]):
+        parents = [end for end in ends if any(pair[:2] == end for pair in division.keys)]
+        if not parents and table.name in (division.recipients, *division.below):
             return
         link = Link(End(origin.name, (its,)), End(table.name, (column,)))
         here, everywhere = (Join(link, origin, rows, zone) for rows in (table, whole))
         if any(len(everywhere.children(row)) > len(here.children(row)) for row in range(len(origin))):
             names = [f"{end.table}.{end.keys[0].names[0]}" for end in link]
-            parent, child = names if parents[0] == ends[0] else names[::-1]
+            parent, child = names if parents[:1] == [ends[0]] else names[::-1]
+            cure = f"declare a relation from {parent} to {child}" if parents else "share it if all may see it"
             raise DataError(
                 f"the template compares {child} with {parent}, but this burst keeps such rows of {table.name} from the "
-                f"document; declare a relation from {parent} to {child}"
+                f"document; {cure}"
             )
 
     def check_way_to(self, table: Table, cure: str) -> None:

@@ -21,6 +21,7 @@ from inkrun.data.columns import Origin
 from inkrun.data.dataset import DataSet
 from inkrun.data.grid import read_grid
 from inkrun.data.names import find_name, suggestion
+from inkrun.data.numbers import NO_PERCENTAGE
 from inkrun.data.options import ReadOptions
 from inkrun.data.sheet_marks import Marks, sheet_marks
 from inkrun.data.spelling import BadValue
@@ -196,8 +197,18 @@ def _settle_units(rows: list[list[Any]], markup: bytes, units: dict[bytes, Unit]
             )
             for row in found[unit]:
                 row[left] = BadValue(row[left], complaint)
+        if usual[0].words == ("%",):
+            _refuse_bare(rows, left, [row for same in found.values() for row in same])
         settled.append((left, usual[0].shown))
     return settled
+
+
+def _refuse_bare(rows: list[list[Any]], left: int, percentages: list[list[Any]]) -> None:
+    """15 among percentages would be 1500%. The first row may have a year as the column's name."""
+    shown = set(map(id, percentages))
+    for row in rows[1:]:
+        if id(row) not in shown and left < len(row) and _is_amount(row[left]) and abs(row[left]) >= 1:
+            row[left] = BadValue(row[left], NO_PERCENTAGE)
 
 
 def _table(

@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import chain, islice, pairwise
+from itertools import chain, compress, islice, pairwise
 from typing import Any
 
 from inkrun.data import total_labels as labels
+from inkrun.data.numerals import Holds, named_as
 from inkrun.data.subtotals import LAST_ROWS, amounts_in
 from inkrun.data.sums import (
     COMMON,
@@ -49,7 +50,7 @@ def check_rows(
                 is_last = row == last and not footer_rows
                 raise looks_like_a_total(line_of[row], is_last=is_last, is_sure=is_last and ends_in_a_total(columns))
 
-    refuse(chain(_plain_labels(columns, last), _labelled_totals(columns, last)))
+    refuse(chain(_plain_labels(columns, last), _labelled_totals(header, columns, last)))
     refuse(chain(_named_subtotals(columns, last), _totals_with_gaps(columns)))
     if any(_is_counted_again(columns, total) for total in left_out):
         raise DataError(
@@ -176,7 +177,7 @@ def _is_labelled(columns: list[list[Any]], row: int) -> bool:
     return any(labels.names_a_sum(str(cells[row])) for cells in columns[:_LABEL_COLUMNS])
 
 
-def _labelled_totals(columns: list[list[Any]], last: int) -> Iterator[int]:
+def _labelled_totals(header: Sequence[Any], columns: list[list[Any]], last: int) -> Iterator[int]:
     """Rows such as "North Total" that hold the sum of those up to the next such label, above or below.
 
     Or that lack what every other row has: in a file that was filtered or edited, a total no longer adds up.
@@ -189,10 +190,11 @@ def _labelled_totals(columns: list[list[Any]], last: int) -> Iterator[int]:
     }
     tried, sums = Counter[str](), defaultdict[str, list[int]](list)
     others = [row for row in searched if row not in labelled]
+    add_up = [named_as(str(name)) is not Holds.CODES for name in header]
     edges = [-1, *sorted(labelled)[:_LABELS_TRIED], last + 1]
     for before, row, after in zip(edges, edges[1:], edges[2:], strict=False):
         block = [cells[before + 1 : row + 1] if row else cells[:after][::-1] for cells in columns]
-        figures = [numbers(cells) for cells in block if is_figure(cells[-1])]
+        figures = [numbers(cells) for cells in compress(block, add_up) if is_figure(cells[-1])]
         gaps = [at for at, cells in enumerate(columns) if cells[row] == "" and all(cells[one] != "" for one in others)]
         is_largest = any(len(column) > 2 and abs(column[-1]) > max(map(abs, column[:-1])) for column in figures)
         if figures and others and gaps and (_is_bare(gaps) or is_largest):

@@ -13,6 +13,7 @@ from jinja2 import Undefined
 
 from inkrun.data import Spelling, Table, convert_parameter, convert_value
 from inkrun.data.dates import is_duration
+from inkrun.data.dressed import dressed
 from inkrun.errors import DataError
 from inkrun.formats import instants
 from inkrun.formats.collation import collation
@@ -190,6 +191,9 @@ class Values:
 
     def _held_by(self, texts: list[str]) -> str | None:
         sample = texts[:_SAMPLE]
+        for column, _ in filter(None, map(self._cell, (text for text in sample[:2] if len(text) > 1))):
+            if not column.is_text and (held := dressed(column.table, column.name)):
+                return held.kind
         with_digits = list(filter(_has_digit, sample))
         if 2 * len(with_digits) <= len(sample) or any(map(self.is_declared_text, sample)):
             return None

@@ -118,12 +118,19 @@ class MisreadTotals:
                 f'add a total with PrintOn="{band.name}"'
             )
         # Inside a longer stretch than its own row, it is a balance brought forward.
-        is_whole = not band.loops and not (home and total.resets)
-        if not (is_whole or band.loops == total.loops):
+        is_whole = not (home and total.resets)
+        stretch = () if is_whole else total.loops
+        if stretch is None or not set(stretch).issubset(band.loops):
             return None
-        if self._scopes.is_before(band, feeder) if band.loops else self._order[band] < self._order[feeder]:
-            when = "Report" if not band.loops else "Group" if band.main.kind == "GroupHeaderBand" else "Data"
-            return _Fault(f"total {name} is read before its rows are added up", f"{when}Finished")
+        inside = [loop for loop in band.loops if loop not in stretch]
+        if not set(inside).isdisjoint(feeder.loops):
+            return None
+        if self._scopes.is_before(band, feeder) or self._order[band] < self._order[feeder]:
+            why = f"total {name} is read before its rows are added up"
+            if stretch and inside:
+                return _Fault(f"{why}; move {feeder.name} above {inside[-1].name}")
+            when = "Report" if not stretch else "Group" if stretch[0].kind == "GroupHeaderBand" else "Data"
+            return _Fault(why, f"{when}Finished")
         if not home or is_whole or total.is_reset_first or self._order[band] <= self._order[home]:
             return None
         why = f"total {name} starts again after {home.name}, so it is 0 here"

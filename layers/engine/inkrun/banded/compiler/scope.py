@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from inkrun import limits
@@ -88,7 +89,9 @@ class Scope:
             if not fragment:
                 code = text.lower() if text.lower() in ("true", "false") else text
                 variables = {"Value": Fragment(syntax.name("value"), "Variant")} if with_value else {}
-                fragment = self._translate(code, self.names()._replace(variables=variables, equal=self._equal), label)
+                fragment = self._translate(
+                    code, self.names()._replace(variables=variables, equal=self._equal, held=self._held), label
+                )
                 expression.equality = self._equality(code)
                 expression.column = None
                 words = set(re.findall(r"\w+", _NOT_CODE.sub(" ", code))) | {name.partition(".")[0]}
@@ -120,6 +123,11 @@ class Scope:
         if not self._current.reads_untyped:
             return None
         return syntax.call(self._context.constant(_cells_equal), syntax.name("run"), left, right)
+
+    def _held(self, value: ast.expr, expression: Expression | None = None) -> ast.expr:
+        if not (expression := expression or self._current).reads_untyped:
+            return value
+        return syntax.call(self._context.constant(partial(_in_cell, expression.readings)), syntax.name("run"), value)
 
     @contextmanager
     def _compiling(self, expression: Expression, in_text: bool) -> Iterator[None]:
@@ -314,6 +322,9 @@ class Scope:
                 term.node = syntax.call(self._context.constant(_identity), syntax.name("run"), term.node)
                 term.column = None
                 self._give_function(term, ["run"])
+            elif total.kind in ("Min", "Max") and term.reads_untyped:
+                term.node, term.column = self._held(term.node, term), None
+                self._give_function(term, ["run"])
             if condition := node.text("EvaluateCondition").strip():
                 test = self.compile(condition, label)
                 term.node, term.column = ast.IfExp(test.node, term.node, ast.Constant(None)), None
@@ -336,6 +347,10 @@ def _of_no_rows(run: Run, total: Total, is_alone: bool) -> object:
     if kind == "DateTime" or (kind == "string" and not is_untyped):
         return None if is_alone else null_value(kind)
     return 0
+
+
+def _in_cell(readings: Iterable[Reading], run: Run, value: object) -> object:
+    return run.tables.held(readings, value)
 
 
 def _identity(run: Run, value: object) -> object:

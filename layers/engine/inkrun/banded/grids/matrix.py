@@ -130,15 +130,17 @@ class MatrixDesign(TableDesign):
         source, pivot = self.source, self.state(run).pivot
         assert source
 
-        def reader(text: str, is_compared: bool = True) -> Any:
+        def reader(text: str, function: str = "CountDistinct") -> Any:
             if not text.strip():
                 return lambda _: None
             read, identity = self.cache.expression(text, self.label), run.tables.sameness.identity
-            return (lambda run: identity(read(run))) if is_compared and read.reads_untyped else read
+            if read.reads_untyped and function in ("Min", "Max"):
+                return lambda run: run.tables.held(read.readings, read(run))
+            return (lambda run: identity(read(run))) if read.reads_untyped and function == "CountDistinct" else read
 
         columns, rows = ([reader(each.expression) for each in axis.dimensions] for axis in (pivot.columns, pivot.rows))
         values = [
-            (lambda _: 0) if each.function == "Custom" else reader(each.expression, each.function == "CountDistinct")
+            (lambda _: 0) if each.function == "Custom" else reader(each.expression, each.function)
             for each in pivot.measures
         ]
         cursor = run.cursor(source)

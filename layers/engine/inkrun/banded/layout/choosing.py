@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from inkrun.banded.layout.bands import DataBand, GroupBand, SortKey
 from inkrun.banded.layout.cursors import NO_ROW
-from inkrun.banded.sources.following import check_agreement
 
 if TYPE_CHECKING:
     from inkrun.banded.layout.cursors import Cursor
@@ -27,8 +26,6 @@ def open_rows(run: Run, band: DataBand, first_sort: Iterable[SortKey] = ()) -> C
         descent=run.descent(band) if now.source is band.source else None,
         all_master_rows=master is not None and master.collect_child_rows,
     )
-    for fork in ties.forks if (ties := run.plan.ties.get(band)) and now.source is band.source else ():
-        check_agreement(run.tables, run.rows, cursor.order, fork)
     if not cursor.order and band.below:
         _clear_below(run, band)
     return cursor

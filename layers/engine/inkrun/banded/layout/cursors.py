@@ -7,6 +7,7 @@ from datetime import datetime, tzinfo
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from inkrun.banded.sources.following import check_agreement
 from inkrun.errors import DataError
 from inkrun.formats import instants
 from inkrun.formats.collation import collation
@@ -79,6 +80,8 @@ class Cursor:
             self.order = [row for row, match in zip(self.order, self.values(filter), strict=True) if match is not False]
         if descent and not relation:
             run.tables.check_detours(run.rows, descent.ties.detours, self.order)
+        for fork in descent.ties.forks if descent else ():
+            check_agreement(run.tables, run.rows, self.order, fork)
         if relation:
             kept = set(self.order) if filter else None
             for row, children in families:
@@ -87,7 +90,8 @@ class Cursor:
         if len(self.order) > 1:
             for key, descending in reversed(tuple(sort)):
                 values = self.values(key)
-                places = _ranks(values, key, run.locale, run.tables.zone)
+                held = [run.tables.held(key.readings, value) for value in values] if key.reads_untyped else values
+                places = _ranks(held, key, run.locale, run.tables.zone)
                 if key.reads_untyped and (ties := run.tables.sameness.tie_breaks(values, values)):
                     places = list(zip(places, ties, strict=True))
                 ranks = dict(zip(self.order, places, strict=True))

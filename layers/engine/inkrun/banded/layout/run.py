@@ -460,7 +460,7 @@ class Run:
 
     def descent(self, key: object) -> Descent | None:
         ties = self.plan.ties.get(key)
-        if not (ties and (ties.descents or ties.detours or ties.ignores_master)):
+        if not (ties and (ties.descents or ties.detours or ties.forks or ties.ignores_master)):
             return None
         return Descent(ties, self.counters[ties.group].members if ties.group else None)
 

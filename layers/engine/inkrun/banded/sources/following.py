@@ -167,8 +167,8 @@ class Following:
                 elif all(one.column.data_type == "System.Byte[]" for one in lost):
                     warnings.append(f"{cause}, so {rest} gives its picture")
                     break
-                elif fork := self._forks.get(lost[0]):
-                    raise _which_way(lost[0], (fork.own, fork.outer))
+                elif fork := next(filter(None, map(self._forks.get, lost)), None):
+                    raise _which_way(fork.reading, (fork.own, fork.outer))
                 elif source in self._rivals:
                     raise _which_way(lost[0], self._rivals[source])
                 cure = f'set DataSource="{source.node.name}" on that band'
