@@ -137,6 +137,20 @@ def test_a_merged_date_belongs_to_each_of_its_rows():
     assert sheet([["", 1], ["", 2]], merge).column("Item") == [datetime(2026, 3, 31)] * 2
 
 
+def test_a_merged_number_is_in_each_row_if_it_is_an_identifier():
+    def merged(name):
+        def merge(book, page):
+            page.write(0, 0, name)
+            page.merge_range("A2:A3", 101)
+
+        return sheet([["", 1], ["", 2]], merge).column(name)
+
+    assert merged("Folio No") == merged("Room") == [101, 101]
+    assert merged("Fee") == [101, None]
+    with pytest.raises(DataError, match="row 2, column Box: 101 is merged down from above"):
+        merged("Box")
+
+
 def test_a_formulas_error_fails_its_own_row():
     found = sheet([["a", 1], ["b", ("=1/0", "#DIV/0!")]])
     assert found.take([0]).column("Amount") == [1]

@@ -459,3 +459,34 @@ def test_the_largest_of_undeclared_amounts_is_that_by_value():
     bands = page(band("Data", Name="Rows", DataSource="T"), band("ReportSummary", "[Most]"))
     template = open_template(report(bands, dictionary=[total]), "t.frx")
     assert Decimal(printed(template, limits("a\t£9,000.00", "b\t£10,000.00"))) == 10_000
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (("$1,200.00\t$1200", "$5.50\t$6", "$5.50\t€5.50"), "True False False"),
+        (("1-Mar-26\t2026-03-01", "02-Mar-26\t2026-03-01"), "True False"),
+        (("12.1\t12.10", "12.2\t12.2", "A\tB"), "False True False"),
+    ],
+)
+def test_undeclared_amounts_and_dates_are_equal_by_their_values(language, rows, expected):
+    assert (
+        printed(of_limits(language, "[[T.Claim] == [T.Limit]]", "{{ T.Claim == T.Limit }}"), limits(*rows)) == expected
+    )
+    burst = Burst(of_limits(language, "a", "a"), limits(*rows), {}, Environment(), "T")
+    burst.pick("[T.Claim] == [T.Limit]")
+    assert [row in burst.rows for row in range(len(rows))] == [word == "True" for word in expected.split()]
+
+
+def test_two_spellings_of_an_amount_are_one_group():
+    data = limits("$120\ta", "$95.50\tb", "$120.00\tc")
+    groups = band("GroupHeader", "[T.Claim]", band("Data", "[T.Limit]", DataSource="T"), Condition="[T.Claim]")
+    source = "{% for g in T|groupby('Claim') %}{{ g.grouper }} {{ g.list|join(' ', 'Limit') }} {% endfor %}"
+    for template in (open_template(report(page(groups)), "t.frx"), open_template(source.encode(), "t.txt")):
+        assert printed(template, data) == "$95.50 b $120 a c"
+
+
+def test_an_undeclared_amount_is_added_to_a_number_and_joined_to_words():
+    template = of_limits(in_frx, "[[T.Claim] + [T.Limit]]", "")
+    assert printed(template, limits("$120\t15", "$95.50\t5")) == "135 100.50"
+    assert printed(template, limits("$120\ta", "$95.50\tb")) == "$120a $95.50b"

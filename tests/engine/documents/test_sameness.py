@@ -246,5 +246,6 @@ def test_an_untyped_amount_with_a_sign_is_not_quietly_unequal_to_a_number():
         return lines(report(page(rows), dictionary=[untyped]), {"T": [{"Due": cell} for cell in cells]})
 
     assert settled("A12", "0") == ["0"]
+    assert settled("$120.00", "$0.00") == ["$0.00"]
     with pytest.raises(inkrun.Error, match=r"declare its column as System\.Decimal"):
-        settled("$120.00", "$0.00")
+        settled("open", "void", "$0.00")

@@ -37,6 +37,8 @@ class Names(NamedTuple):
     """Identifiers that need no brackets, such as a highlight's `Value`."""
     equal: Callable[[ast.expr, ast.expr], ast.expr | None] | None = None
     """The host's own `==` for values of no known type, where it has one."""
+    calculate: Callable[[str, ast.expr, ast.expr], ast.expr | None] | None = None
+    """Likewise its arithmetic."""
     held: Callable[[ast.expr], ast.expr] | None = None
     """What `<` and its like go by for such a value, as the amount in a cell's text."""
 

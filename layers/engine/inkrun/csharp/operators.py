@@ -167,7 +167,7 @@ class Operators:
             raise _mismatch(sign, left, right)
         result = "Variant" if "Variant" in (left.type, right.type) else "object"
         sign = "total/" if sign == "/" and result == "Variant" else sign
-        node = self.call(arithmetic.calculate, self.context, sign, self.boxed(left), self.boxed(right))
+        node = self.calculation(sign, self.boxed(left), self.boxed(right))
         if left.type == "Variant":
             node = self.call(trimmed, node)
         return self._overflowed(self.checked(node, number or result))
@@ -211,6 +211,9 @@ class Operators:
             return self.call(arithmetic.ordered, sign, left, right)
         same = self.equality(left, right)
         return same if sign == "==" else negation(same)
+
+    def calculation(self, sign: str, left: ast.expr, right: ast.expr) -> ast.expr:
+        return self.call(arithmetic.calculate, self.context, sign, left, right)
 
     def to_order(self, value: Fragment) -> Fragment:
         return value

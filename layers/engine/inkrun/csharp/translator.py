@@ -104,6 +104,10 @@ class Translator(Access):
         self.calls = 0
         self._depth = 0
 
+    def calculation(self, sign: str, left: ast.expr, right: ast.expr) -> ast.expr:
+        own = self.names.calculate and self.names.calculate(sign, left, right)
+        return own or super().calculation(sign, left, right)
+
     def to_order(self, value: Fragment) -> Fragment:
         return (
             Fragment(self.names.held(value.node), value.type) if self.names.held and value.type == "object" else value

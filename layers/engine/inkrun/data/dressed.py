@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC
+from datetime import UTC, tzinfo
 from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
-from inkrun.data.convert import convert
+from inkrun.data.convert import convert, convert_value
 from inkrun.data.dates import NOT_A_DATE, is_duration, read_dates
-from inkrun.data.numbers import is_dressed_dash, is_number
+from inkrun.data.numbers import PLAIN, currency_among, is_dressed_dash, is_number
 from inkrun.data.numerals import Holds, named_as
 from inkrun.data.spelling import BLANKS, NULLS, Spelling
 from inkrun.data.table import Table
+from inkrun.errors import DataError, about
+from inkrun.formats.currencies import may_be_one
 
 _SAMPLE = 50  # texts that show what a column holds
 _counts = re.compile(r"[^\D0]").search
+_has_digit = re.compile(r"\d").search
 _is_code = re.compile(r"\d+|[+0]\d[\d ]{6,}").fullmatch  # postcodes, accounts and phones
 _has_year = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|^\d\d?[-./ ]+\w+[-./ ]+\d\d\b").search
 
@@ -33,6 +36,34 @@ def dressed(table: Table, name: str) -> Dressed | None:
     if table.column_type(name) != "System.String":
         return None
     return table.derived(("dressed", name), lambda: _dressed(table, name))
+
+
+def is_matched_by_value(table: Table, name: str) -> bool:
+    """As $1,200.00 is $1200. A column of bare numbers among words may hold identifiers, such as 12.1 and 12.10."""
+    return dressed(table, name) is not None and table.shows(name, _has_dress)
+
+
+def texts_of(table: Table, name: str) -> set[object]:
+    return table.derived(("texts", name), lambda: set(table.column(name)))
+
+
+def value_in(table: Table, name: str, text: str, zone: tzinfo | None) -> object:
+    """The amount, duration or date that a text would be in a dressed column."""
+    column = dressed(table, name)
+    assert column
+    with about(f"{table.name}.{name}"):
+        return convert_value(text, column.kind, zone, table.spelling(name))
+
+
+def same_value(table: Table, name: str, cell: str, other: str, zone: tzinfo | None) -> bool:
+    """For a cell of a column that is matched by value, and a text that is spelt otherwise."""
+    if not (_has_digit(cell) and _has_digit(other)):
+        return False
+    value, signs = value_in(table, name, cell, zone), (currency_among([cell]), currency_among([other]))
+    try:
+        return value == value_in(table, name, other, zone) and (not all(signs) or may_be_one(*signs))
+    except DataError:
+        return False
 
 
 def spells_zero(text: str) -> bool:
@@ -73,6 +104,10 @@ def _mostly(test: Callable[[str], object], cells: list[Any]) -> bool:
 
 def _holds_numbers(cells: list[Any]) -> bool:
     return _mostly(lambda text: is_number(text) or is_dressed_dash(text), cells)
+
+
+def _has_dress(cells: list[Any]) -> bool:
+    return any(_has_digit(text) and not PLAIN.fullmatch(text) for text in _sample(cells))
 
 
 def _holds_codes(cells: list[Any]) -> bool:

@@ -21,7 +21,7 @@ _AMOUNT_WORDS = frozenset(
 )
 _NAMED_BY_A_CODE = frozenset(
     "employee person member customer client supplier vendor account order invoice contract policy project task "  # noqa: SIM905
-    "department position pos article product konto kunde kostenstelle".split()
+    "department position pos article product room folio konto kunde kostenstelle".split()
 )
 
 

@@ -6,7 +6,8 @@ import re
 from collections.abc import Collection, Iterator
 from datetime import date, time
 from decimal import Decimal
-from functools import cache, reduce
+from functools import cache, partial, reduce
+from itertools import takewhile
 from typing import Any
 from xml.etree.ElementTree import fromstring
 from zipfile import ZipFile
@@ -22,6 +23,7 @@ from inkrun.data.dataset import DataSet
 from inkrun.data.grid import read_grid
 from inkrun.data.names import find_name, suggestion
 from inkrun.data.numbers import NO_PERCENTAGE
+from inkrun.data.numerals import Holds, named_as
 from inkrun.data.options import ReadOptions
 from inkrun.data.sheet_marks import Marks, sheet_marks
 from inkrun.data.spelling import BadValue
@@ -123,11 +125,27 @@ def _check_cells(sheet: str, markup: bytes) -> None:
 
 
 def _fill_merged(rows: list[list[Any]], ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
-    """A label or date merged down several rows belongs to each. A number does not: it would be added up again."""
+    """A label, date or identifier merged down several rows belongs to each. An amount would be added up again."""
+    holds = cache(partial(_holds, rows))
     for (top, left), (bottom, right) in ranges:
-        if left == right and top < len(rows) and left < len(rows[top]) and isinstance(rows[top][left], str | date):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
+        if left != right or top >= len(rows) or left >= len(rows[top]):
+            continue
+        value = rows[top][left]
+        if type(value) in (int, Decimal) and holds(left) is None:
+            value = BadValue(
+                value, "is merged down from above, and could be each row's label or one amount; unmerge it"
+            )
+        elif not (isinstance(value, str | date) or holds(left) is Holds.CODES):
+            continue
+        for row in rows[top + 1 : bottom + 1]:
+            row[left] = value
+
+
+def _holds(rows: list[list[Any]], left: int) -> Holds | None:
+    """By the text above a column's numbers, or else by their decimals."""
+    cells = [row[left] for row in rows if left < len(row) and row[left] != ""]
+    names = [*takewhile(lambda cell: isinstance(cell, str), cells)]
+    return (named_as(names[-1]) if names else None) or (Holds.AMOUNTS if Decimal in map(type, cells) else None)
 
 
 @cache

@@ -7,12 +7,15 @@ unless their column holds identifiers. A cell's column is found by the cell's id
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import tzinfo
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from inkrun.data.convert import WHOLE_TYPES, type_name
+from inkrun.data.dressed import is_matched_by_value, same_value, texts_of, value_in
 from inkrun.data.joins import key_type
 from inkrun.data.keys import KeyColumn, key_types
 from inkrun.data.names import fold
@@ -46,8 +49,18 @@ class _Twin:
         return self.number == other and self._sameness.stay_equal(self.number, other)
 
 
+@dataclass(frozen=True, slots=True)
+class _Spelt:
+    """In a set or a group, stands for a text such as $120.00."""
+
+    value: object
+    text: str = field(compare=False)
+
+
 def value_of(identity: Any) -> Any:
     """The reverse of `Sameness.identity`."""
+    if type(identity) is _Spelt:
+        return identity.text
     return identity.number if type(identity) is _Twin else identity
 
 
@@ -70,7 +83,7 @@ class Sameness:
     def add(self, column: KeyColumn) -> None:
         """Notes a column that the template reads, with the type in which it does."""
         self._columns.append(column)
-        for outdated in ("odd_keys", "_twins"):
+        for outdated in ("odd_keys", "_twins", "by_value"):
             self.__dict__.pop(outdated, None)
 
     def keys_match(self, left: object, right: object) -> bool | None:
@@ -118,12 +131,38 @@ class Sameness:
             "whether they are the same; declare the column as String if it holds identifiers, or as Decimal"
         )
 
+    @cached_property
+    def by_value(self) -> list[KeyColumn]:
+        """The undeclared columns whose texts are amounts or dates."""
+        untyped = (column for column in self._columns if not column.data_type)
+        return [one for one in untyped if is_matched_by_value(one.table, one.name) and not self._is_key(one)]
+
+    def texts_match(self, left: str, right: str) -> bool:
+        """For two that are spelt differently."""
+        for cell, other in ((left, right), (right, left)):
+            if column := self._dressed_in(cell):
+                return same_value(column.table, column.name, cell, other, self._zone)
+        return False
+
+    def _dressed_in(self, text: str) -> KeyColumn | None:
+        return next((column for column in self.by_value if text in texts_of(column.table, column.name)), None)
+
+    def meant(self, value: Any) -> Any:
+        """The amount or date in such a column's text. Anything else stays as it is."""
+        if type(value) is str and self.by_value and (column := self._dressed_in(value)):
+            with suppress(DataError):  # such as a word among amounts
+                return value_in(column.table, column.name, value, self._zone)
+        return value
+
     def identity(self, value: Any) -> Any:
         """What a value is in a set or a group."""
+        if type(value) is str and (meant := self.meant(value)) is not value:
+            return _Spelt(meant, value)
         return _Twin(value, self) if type(value) is Decimal and self._twins and value in self._twins else value
 
     def identities(self, values: list[Any]) -> list[Any]:
-        return list(map(self.identity, values)) if Decimal in map(type, values) and self._twins else values
+        has_any = self.by_value or (Decimal in map(type, values) and self._twins)
+        return list(map(self.identity, values)) if has_any else values
 
     def tie_breaks(self, cells: Sequence[Any], numbers: Sequence[Any]) -> list[int] | None:
         """For a sort of cells by these numbers, so that the rows of 12.1 are not mixed with those of 12.10."""

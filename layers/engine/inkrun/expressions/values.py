@@ -18,6 +18,7 @@ from inkrun.csharp.totals import quotient
 from inkrun.data import convert_value
 from inkrun.data.convert import type_name
 from inkrun.data.dates import is_duration
+from inkrun.data.dressed import is_matched_by_value, same_value
 from inkrun.data.keys import KeyColumn
 from inkrun.data.parameters import not_set
 from inkrun.data.sameness import check_one_spelling
@@ -87,7 +88,7 @@ def compared(context: Context, scope: Scope, sign: str, left: Operand, right: Op
     is_equality = sign in ("==", "!=")
     first, second = _comparable(scope, _beside(left, right), _beside(right, left), is_equality)
     if is_equality:
-        is_equal = arithmetic.equal(first, second)
+        is_equal = arithmetic.equal(first, second) or _spell_one_value(scope, left, right)
         if (
             is_equal
             and type(first) in (Decimal, float)
@@ -99,6 +100,20 @@ def compared(context: Context, scope: Scope, sign: str, left: Operand, right: Op
     if isinstance(first, str) and isinstance(second, str):
         first, second = arithmetic.compare(str(first), str(second), locale=context.culture.name), 0
     return arithmetic.ordered(sign, first, second)
+
+
+def _spell_one_value(scope: Scope, left: Operand, right: Operand) -> bool:
+    """As $1,200.00 and $1200 do."""
+    for cell, other in ((left, right), (right, left)) if type(left.value) is type(right.value) is str else ():
+        column = scope.column(cell.name) if cell.name else None
+        if (
+            column
+            and column.is_supplied
+            and not scope.type_of(column, None)
+            and is_matched_by_value(column.table, column.name)
+        ):
+            return same_value(column.table, column.name, cell.value, other.value, scope.environment.now.tzinfo)
+    return False
 
 
 def _beside(given: Operand, other: Operand) -> Operand:

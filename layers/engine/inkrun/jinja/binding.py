@@ -250,5 +250,5 @@ def _located(error: Exception, main: str) -> ReportError:
     if isinstance(error, TypeError) and re.search(r"for [-+]: 'datetime.datetime' and '(int|decimal)", str(error)):
         return TemplateError(f"{place}: a date moves by a duration, not a number; for 30 days write |add_days(30)")
     if isinstance(error, TypeError) and "timedelta" in str(error) and re.search("'int'|Decimal", str(error)):
-        return TemplateError(f"{place}: a duration is no number; make it one with |hours")
+        return TemplateError(f"{place}: a duration is no number; make it one with |hours or .days")
     return TemplateError(f"{place}: {error}")

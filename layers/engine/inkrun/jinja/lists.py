@@ -144,7 +144,7 @@ def _identities(values: list[Any], case_sensitive: bool) -> list[Any]:
     if sameness.is_key(next((value for value in values if type(value) is str and len(value) > 1), None)):
         values = [value.rstrip(" ") if type(value) is str else value for value in values]
     elif not case_sensitive:
-        values = [value.lower() if isinstance(value, str) else value for value in values]
+        return [value.lower() if isinstance(value, str) else value for value in sameness.identities(values)]
     return sameness.identities(values)
 
 

@@ -77,7 +77,7 @@ def equal(left: Any, right: Any) -> Any:
         return left == right
     # Two texts that are one key differ at most in their padding and, in a Guid, their case.
     if kind is str and isinstance(right, str) and (left == right or left.rstrip().lower() != right.rstrip().lower()):
-        return left == right
+        return left == right or rendering.get().sameness.texts_match(left, right)
     state = rendering.get()
     if state.sameness.odd_keys and (match := state.sameness.keys_match(left, right)) is not None:
         return match
@@ -119,7 +119,8 @@ def among(value: Any, items: Any) -> bool:
         return True
     kinds = {type(value), *map(type, items)}
     is_mixed = any(issubclass(kind, str) for kind in kinds) and not TYPES.keys().isdisjoint(kinds)
-    if is_mixed or rendering.get().sameness.odd_keys or (Decimal in kinds and value in items):
+    sameness = rendering.get().sameness
+    if is_mixed or sameness.odd_keys or sameness.by_value or (Decimal in kinds and value in items):
         return any(equal(value, item) for item in items)
     return False
 

@@ -90,7 +90,11 @@ class Scope:
                 code = text.lower() if text.lower() in ("true", "false") else text
                 variables = {"Value": Fragment(syntax.name("value"), "Variant")} if with_value else {}
                 fragment = self._translate(
-                    code, self.names()._replace(variables=variables, equal=self._equal, held=self._held), label
+                    code,
+                    self.names()._replace(
+                        variables=variables, equal=self._equal, held=self._held, calculate=self._calculate
+                    ),
+                    label,
                 )
                 expression.equality = self._equality(code)
                 expression.column = None
@@ -123,6 +127,12 @@ class Scope:
         if not self._current.reads_untyped:
             return None
         return syntax.call(self._context.constant(_cells_equal), syntax.name("run"), left, right)
+
+    def _calculate(self, sign: str, left: ast.expr, right: ast.expr) -> ast.expr | None:
+        if not self._current.reads_untyped:
+            return None
+        function = partial(_cells_calculated, self._current.readings, sign)
+        return syntax.call(self._context.constant(function), syntax.name("run"), left, right)
 
     def _held(self, value: ast.expr, expression: Expression | None = None) -> ast.expr:
         if not (expression := expression or self._current).reads_untyped:
@@ -353,6 +363,14 @@ def _in_cell(readings: Iterable[Reading], run: Run, value: object) -> object:
     return run.tables.held(readings, value)
 
 
+def _cells_calculated(readings: Iterable[Reading], sign: str, run: Run, left: object, right: object) -> object:
+    """`$120` + 15 is 135, but beside words an amount stays as it is written."""
+    if str in (type(left), type(right)):
+        held = run.tables.held(readings, left), run.tables.held(readings, right)
+        left, right = (left, right) if str in map(type, held) else held
+    return arithmetic.calculate(run.plan.context, sign, left, right)
+
+
 def _identity(run: Run, value: object) -> object:
     return run.tables.sameness.identity(value)
 
@@ -363,6 +381,11 @@ def _cells_equal(run: Run, left: Any, right: Any) -> bool:
     if sameness.odd_keys and (match := sameness.keys_match(left, right)) is not None:
         return match
     kinds = {type(left), type(right)}
+    if kinds == {str}:
+        return left == right or sameness.texts_match(left, right)
+    if str in kinds:
+        left, right = map(sameness.meant, (left, right))
+        kinds = {type(left), type(right)}
     if kinds in ({str, int}, {str, Decimal}):
         text = left if type(left) is str else right
         if not _is_bare(text) and is_number(text):

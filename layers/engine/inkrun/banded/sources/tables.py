@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from inkrun.banded.sources.routes import supplied
 from inkrun.banded.sources.shape import as_key, as_link
-from inkrun.data.convert import convert_value, type_name
-from inkrun.data.dressed import dressed
+from inkrun.data.convert import type_name
+from inkrun.data.dressed import dressed, texts_of, value_in
 from inkrun.data.joins import Join, Key, blank_note, check_link, key_pairs, no_value
 from inkrun.data.keys import KeyColumn
 from inkrun.data.names import suggestion
 from inkrun.data.reach import ByRow, Cut, OnDemand, Part, Related, Share, part_of, unclear_way
 from inkrun.data.sameness import Sameness
-from inkrun.errors import DataError, TemplateError, about
+from inkrun.errors import DataError, TemplateError
 from inkrun.notes import nulls_note
 from inkrun.template import connection_advice
 
@@ -136,15 +136,12 @@ class Tables(dict[Reading, Any]):
         return OnDemand((), look_up)
 
     def held(self, readings: Iterable[Reading], value: object) -> object:
-        """To order it by: the amount or date in a text, if that is a cell of an undeclared column of those."""
+        """To order or calculate with: the amount or date in a cell of an undeclared column of those."""
         for reading in readings if type(value) is str else ():
             if reading.is_untyped and (path := self._path(reading.column)):
                 whole = self._part(reading.column.source).whole
-                if (column := dressed(whole, path)) and value in whole.derived(
-                    ("cells", path), partial(set, column.cells)
-                ):
-                    with about(f"{reading.column.source.name}.{reading.column.name}"):
-                        return convert_value(value, column.kind, self.zone, whole.spelling(path))
+                if dressed(whole, path) and isinstance(value, str) and value in texts_of(whole, path):
+                    return value_in(whole, path, value, self.zone)
         return value
 
     def found_type(self, reading: Reading) -> str:
