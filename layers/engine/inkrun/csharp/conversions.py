@@ -22,7 +22,7 @@ def cannot_convert(value: object, type_name: str) -> Thrown:
     if value is None:
         return Thrown("NullReferenceException", f"a null is used as {type_name}; test it first, or use ??")
     message = f"a value of type {type_of(value).name} is used as {type_name}; convert it with Convert or ToString()"
-    return Thrown("InvalidCastException", message)
+    return Thrown("InvalidCastException", message + ", or declare its column's type" * (type(value) is str))
 
 
 def as_number(value: Any, type_name: str = "a number") -> Number:
