@@ -300,3 +300,57 @@ def test_a_parents_rows_that_are_sought_by_another_column_must_be_shared():
     assert cheapest(["Rates"]) == "400"
     with pytest.raises(DataError, match="keeps such rows of Rates from the document; share it"):
         cheapest([])
+
+
+CHARITY = {
+    "Donors": [{"Id": 1, "Name": "Ann"}, {"Id": 2, "Name": "Bob"}, {"Id": 3, "Name": "Cy"}],
+    "Funds": [{"Id": "F"}],
+    "Pledges": [{"Id": "P1", "Fund": "F", "Donor": 1}, {"Id": "P2", "Fund": "F", "Donor": 3}],
+    "Gifts": [
+        {"Fund": "F", "Donor": 2, "Pledge": "P1", "Sum": 50},
+        {"Fund": "F", "Donor": 1, "Pledge": None, "Sum": 7},
+    ],
+}
+GIVING = [(f"{parent}s.Id", f"{child}.{parent}") for parent in ("Fund", "Donor") for child in ("Gifts", "Pledges")]
+GIVING.append(("Pledges.Id", "Gifts.Pledge"))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_master_has_its_own_parent_though_its_details_table_is_listed_beside_it(order):
+    gifts = Listing("Gifts", "[Donors.Name] [Gifts.Sum]", "")
+    pledges = Listing("Pledges", "[Pledges.Id] [Donors.Name]", "", (Listing("Gifts", "[Gifts.Sum]", ""),))
+    columns = {name: dict.fromkeys(rows[0], "") for name, rows in CHARITY.items()}
+    template = frx(columns, [Listing("Funds", "", "", (gifts, pledges)[::order])], GIVING)
+    assert whole(template, DataSet.from_json(CHARITY)) == " ".join(["Bob 50 Ann 7", "P1 Ann 50 P2 Cy"][::order])
+
+
+def fund_total_in_frx():
+    dictionary = [source(name, **dict.fromkeys(rows[0], "String")) for name, rows in CHARITY.items()]
+    for parent in ("Fund", "Donor"):
+        ends = {"ParentDataSource": f"{parent}s", "ParentColumns": "Id", "ChildColumns": parent}
+        dictionary.append(element("Relation", ChildDataSource="Gifts", **ends))
+    dictionary.append(element("Total", Name="Raised", Expression="[Gifts.Sum]", Evaluator="Rows", PrintOn="Foot"))
+    gifts = band("Data", band("DataFooter", "[Raised]", Name="Foot"), Name="Rows", DataSource="Gifts")
+    return open_template(report(page(band("Data", gifts, DataSource="Funds")), dictionary=dictionary), "t.frx")
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        fund_total_in_frx(),
+        open_template(
+            b"{% relation Funds.Id = Gifts.Fund %}{% relation Donors.Id = Gifts.Donor %}"
+            b"{% for f in Funds %}{{ f.Gifts|sum('Sum') }}{% endfor %}",
+            "t.txt",
+        ),
+    ],
+)
+def test_a_parents_total_is_the_recipients_own_unless_its_table_was_meant_to_be_shared(template):
+    def anns(shared):
+        return words(
+            exported(Burst(template, DataSet.from_json(CHARITY), {}, Environment(), "Donors", shared).document(0))
+        )
+
+    assert anns([]) == "7"
+    with pytest.raises(DataError, match="would leave out the rows of Gifts"):
+        anns(["Gifts"])

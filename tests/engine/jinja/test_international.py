@@ -80,6 +80,15 @@ def test_the_letter_n_is_true_as_a_code_and_false_as_an_answer(others, declared,
     assert output(source, data).files[0].decode() == f"{is_true:d} 0 1"
 
 
+@pytest.mark.parametrize(
+    ("cells", "expected"), [("tf", "t1 f0 "), ("TF", "T1 F0 "), ("ff", "f0 f0 "), ("MF", "M1 F1 "), ("FF", "F1 F1 ")]
+)
+def test_the_letter_f_is_false_among_flags(cells, expected):
+    data = DataSet.from_json({"T": [{"Aid": cell} for cell in cells]})
+    source = "{% for t in T %}{{ t.Aid }}{{ 1 if t.Aid else 0 }} {% endfor %}"
+    assert output(source, data).files[0].decode() == expected
+
+
 def test_an_empty_text_that_becomes_zeros_is_counted():
     result = output("{{ T[0].Account|fixed(4, fill='0') }}{{ ''|fixed(2, fill='0') }}")
     assert result.files[0] == b"000000"

@@ -97,7 +97,7 @@ class Burst:
             for step in steps
             for one, other in zip(step.link.parent.keys, step.link.child.keys, strict=False)
         }
-        self._division = Division(root, self._cut, divided, self._own - {root}, beside, keys)
+        self._division = Division(root, self._cut, divided, self._own - {root}, beside, shared & cut, keys)
         self._check(plan, steps, {root, *self._used})
 
     def __len__(self) -> int:

@@ -167,6 +167,8 @@ class Division(NamedTuple):
     """Those that list the row's children, and theirs."""
     beside: Mapping[str, Link]
     """The shared tables that hang from a parent of the row, each with its relation."""
+    wanted_whole: Collection[str]
+    """Those that were named as shared, but are cut. A total under a parent's row then evidently means all."""
     keys: Collection[tuple[str, str, str, str]]
     """For each pair of columns in a relation: the parent, its folded column, the child and its folded column."""
     unclear: Mapping[str, Sequence[Sequence[Link]]] = {}

@@ -17,7 +17,7 @@ from inkrun.jinja.values import TYPES, Literal
 _NUMBERS = (int, Decimal, float)
 is_numeral = re.compile(r"\s*[-+]?[\d.,]*\d\s*").fullmatch
 _has_leading_zero = re.compile(r"\s*0\d").match
-_says_no = re.compile(r"(?i)\s*(false|no?|nein|non|ne[eij]|falsch|faux|falso|0([.,]0+)? ?%?)\s*").fullmatch
+_says_no = re.compile(r"(?i)\s*(false|unchecked|no?|nein|non|ne[eij]|falsch|faux|falso|0([.,]0+)? ?%?)\s*").fullmatch
 
 
 def condition(value: Any, is_printed: bool = False) -> Any:

@@ -43,9 +43,13 @@ def totalled(items: Any, use: str, owner: object, column: str = "", origin: obje
 
     The list may go on to be narrowed to one value of `column`: that of the row `origin`, if the template shows it.
     """
-    if (share := _share_of(items)) is None or (use == Need.TOTAL and (type(owner) is Row or not items._under)):
+    if (share := _share_of(items)) is None:
         return items
-    need, view = Need(use), items._view
+    view = items._view
+    is_footer = type(owner) is Row and view.table.name not in share.division.wanted_whole
+    if use == Need.TOTAL and (is_footer or not items._under):
+        return items
+    need = Need(use)
     if items._under:
         lacks = items._under[0].lacks_children(items._under[1], share)
     else:

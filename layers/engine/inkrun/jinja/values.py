@@ -45,6 +45,15 @@ class Literal(str):
     __slots__ = ()
 
 
+class _No(Literal):
+    """The f of a column of t and f, as PostgreSQL exports its flags."""
+
+    __slots__ = ()
+
+    def __bool__(self) -> bool:
+        return False
+
+
 class TextColumn(NamedTuple):
     table: Table
     name: str
@@ -129,6 +138,8 @@ class Values:
     def with_codes(self, column: TextColumn, cells: list[Any]) -> list[Any]:
         """Every lone N is one object to Python, so one that means North is set apart from those that mean no."""
         table, name, is_text = column
+        if not is_text and table.shows(name, _holds_t_and_f):
+            return table.derived(("flags", id(cells)), lambda: [_No(c) if c in ("F", "f") else c for c in cells])
         if not table.shows(name, _holds_an_n) or table.shows(name, _says_yes):
             return cells
         if not (is_text or table.shows(name, _holds_letters)):
@@ -231,6 +242,11 @@ def _holds_percentages(cells: list[Any]) -> bool:
 
 def _says_yes(cells: list[Any]) -> bool:
     return not _YES.isdisjoint(_words(cells))
+
+
+def _holds_t_and_f(cells: list[Any]) -> bool:
+    """F alone may be female."""
+    return ("f" in cells or ("F" in cells and "T" in cells)) and _words(cells) <= {"t", "f", ""}
 
 
 def _holds_an_n(cells: list[Any]) -> bool:

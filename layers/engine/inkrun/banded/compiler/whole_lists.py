@@ -33,6 +33,8 @@ def _uses(bands: Sequence[Band], totals: Sequence[Total], flow: Flow) -> Iterato
             yield total, Need.DIVISOR, None
         elif total.loops and name in flow.compared:
             yield total, Need.DECISION, None
+        elif total.loops:
+            yield total, Need.TOTAL, None
     for band in bands:
         for text in band.walk() if band.loops else ():
             if isinstance(text, TextDesign) and text.process_at != "Default":

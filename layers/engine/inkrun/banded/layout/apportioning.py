@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
 from inkrun.banded.layout.bands import Band, DataBand, GroupBand
@@ -20,15 +21,18 @@ class WholeTotal(NamedTuple):
     """The band in which a text waits for it."""
 
     def check(self, tables: Tables) -> None:
+        if self.need is Need.TOTAL and not tables.wanted_whole:
+            return
         scope, lists = self.total.loops or (), _lists(self.feeder)
-        if self.reader and not any(_is_recipients(band, tables) for band in _lists(self.reader)):
+        if self.reader and not any(_is_among(band, [tables.recipients], tables) for band in _lists(self.reader)):
             return
         if not scope and lists and lists[0].source and tables.is_below_recipient(lists[0].source):
             return  # the grand total of the recipient's own rows
         what = f"{self.total.node.name}: {self.need}"
         group = scope[0].condition if scope and isinstance(scope[0], GroupBand) else None
         for band in lists:
-            if band.source and band not in scope:
+            is_exempt = self.need is Need.TOTAL and not _is_among(band, tables.wanted_whole, tables)
+            if band.source and band not in scope and not is_exempt:
                 tables.check_all_rows(what, band.source, band.relation, group.column if group else None)
 
 
@@ -49,5 +53,5 @@ def _lists(band: Band) -> list[DataBand]:
     return [loop for loop in band.loops if isinstance(loop, DataBand)]
 
 
-def _is_recipients(band: DataBand, tables: Tables) -> bool:
-    return band.source is not None and tables.has(band.source) and tables.table(band.source).name == tables.recipients
+def _is_among(band: DataBand, names: Collection[str], tables: Tables) -> bool:
+    return band.source is not None and tables.has(band.source) and tables.table(band.source).name in names

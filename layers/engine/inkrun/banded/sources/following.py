@@ -33,6 +33,7 @@ class Following:
         self._listed = listed = listed | self.scripted
         self._lookups: dict[Reading, list[Route]] = {}
         self._unclear: list[tuple[Reading, Sequence[Route]]] = []
+        self._contested: set[Source] = set()
         self._forks: dict[Reading, Fork] = {}
         self._rivals: dict[Source, Sequence[Route]] = {}
         """Equally short ways to a table."""
@@ -53,7 +54,8 @@ class Following:
             outermost_first = sorted(listed, key=lambda source: (depths.get(source.name, 0), source.index))
             self._spread(outermost_first, links, nestings, self._readings)
             self._pass_through(outermost_first, links, nestings)
-            alone = [source for source in self._readings if source not in self.routes]
+            self._leave_to_bands(nestings, dictionary)
+            alone = [source for source in self._readings if source not in {*self.routes, *self._contested}]
             lowest = [source for source in alone if not any(link.parent is source for link in links)]
             self._spread(lowest, links, [tuple(source.name for source in lowest)], set(alone) - set(lowest))
         self.steps = {route: route[-1] for route in sorted(chain.from_iterable(self.routes.values()), key=len)}
@@ -113,16 +115,33 @@ class Following:
                         known = self.routes.setdefault(step.target, [])
                         known += {ways[0][:length]}.difference(known)
 
+    def _leave_to_bands(self, nestings: Sequence[Sequence[str]], dictionary: Dictionary) -> None:
+        """A table must not follow a list whose master has a way up to it too: each band looks it up for itself."""
+        up = steps_up(self._links)
+        for target, routes in self.routes.items():
+            for start in (route[0].origin for route in routes):
+                masters = {name for nesting in nestings if nesting[-1] == start.name for name in nesting[:-1]}
+                if any(
+                    shortest(one, target, up, [start])
+                    for one in dictionary.sources
+                    if one.name in masters - {start.name}
+                ):
+                    self._contested.add(target)
+        for target, routes in list(self.routes.items()):
+            if any(step.target in self._contested for step in chain(*routes)):
+                self._contested.add(target)
+                del self.routes[target]
+
     def is_unrelated(self, source: Source) -> bool:
         """Whether it is read, though neither a band nor a relation picks its row."""
-        return source in self._readings and source not in self.routes
+        return source in self._readings and source not in {*self.routes, *self._contested}
 
     def is_astray(self, source: Source, masters: Collection[Source]) -> bool:
         """Whether other bands move it, and these masters do not."""
         starts = {route[0].origin for route in self.routes.get(source, ())}
         if source in self.scripted:
             return False
-        return source in self._listed or (bool(starts) and starts.isdisjoint(masters))
+        return source in self._listed or source in self._contested or (bool(starts) and starts.isdisjoint(masters))
 
     def add_lookup(self, readings: Iterable[Reading], ways: Sequence[Route]) -> None:
         """While compiling: a band reads these of a table that is astray."""
@@ -156,6 +175,8 @@ class Following:
         """
         warnings = []
         for source, readings in self._readings.items():
+            if source in self._contested and all(one in self._lookups for one in readings):
+                continue
             for rows in self._choices(source, tables):
                 lost = [one for one in readings if any(tables[one][row] != tables[one][rows[0]] for row in rows[1:])]
                 if not lost:

@@ -75,6 +75,7 @@ class Tables(dict[Reading, Any]):
         self._links = links
         self.recipients = data.division.recipients if isinstance(data, Share) else ""
         """In a burst, the name of its table."""
+        self.wanted_whole = data.division.wanted_whole if isinstance(data, Share) else ()
         self.divided = data.division.divided if isinstance(data, Share) else ()
         self._parts: dict[Source, Part | None] = {}
         self._spans: dict[Source, ByRow] = {}
