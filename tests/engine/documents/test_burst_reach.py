@@ -2,6 +2,7 @@
 
 import random
 import re
+from contextlib import suppress
 
 import pytest
 
@@ -19,13 +20,13 @@ def language(request):
     return request.param
 
 
-def documents(template, data, each, shared=()):
+def documents(template, data, each, shared=(), fault=DataError):
     """Each row's words, or its fault."""
     burst, made = Burst(template, data, {}, Environment(), each, shared), []
     for row in range(len(burst)):
         try:
             made.append(words(exported(burst.document(row))))
-        except DataError as error:
+        except fault as error:
             made.append(error)
     return made
 
@@ -65,13 +66,13 @@ class Schema:
 
     def expected(self, walk, row):
         _, lookups, details = walk
-        yield row["Name"] + "".join(f"/{self._look_up(row, chain)}" for chain in lookups)
+        yield row["Name"] + "".join(f"/{self.look_up(row, chain)}" for chain in lookups)
         for (_, child, key), inner in details:
             for one in self.rows[child]:
                 if one[key] == row["Id"]:
                     yield from self.expected(inner, one)
 
-    def _look_up(self, row, chain):
+    def look_up(self, row, chain):
         for parent, _, key in chain:
             row = row and next((one for one in self.rows[parent] if one["Id"] == row[key]), None)
         return row["Name"] if row else ""
@@ -91,6 +92,9 @@ class Schema:
         bands = data_band(walk)
         if around:
             bands = band("Data", data_band(walk, Relation=around[2]), DataSource=around[0])
+        return self.template(bands)
+
+    def template(self, bands):
         dictionary = [
             source(name, **{column: "String" if column == "Name" else "Int32" for column in rows[0]})
             for name, rows in self.rows.items()
@@ -352,3 +356,38 @@ def test_a_rows_fault_waits_until_a_placeholder_needs_its_relations(language):
     assert placeholders.required("[People.Name]", "to") == "Ann"
     with pytest.raises(DataError, match="rows 1 and 2 of People have the same Id"):
         placeholders.required("[Lines.Pay]", "to")
+
+
+def test_a_short_name_reads_the_rows_own_parent_or_is_refused():
+    def tables(walk):
+        return {walk[0]}.union(*(tables(inner) for _, inner in walk[2]))
+
+    def parents(schema, walk, masters):
+        """Those that one key of its table names, and that no band around or inside it is on a row of."""
+        ways = [way for way in schema.relations if way[1] == walk[0] and way[0] not in {*masters, *tables(walk)}]
+        return [way for way in ways if sum(other[0] == way[0] for other in ways) == 1]
+
+    def data_band(schema, walk, masters=(), **relation):
+        line = "/".join(f"[{table}.Name]" for table in (walk[0], *(way[0] for way in parents(schema, walk, masters))))
+        inner = [data_band(schema, one, (*masters, walk[0]), Relation=way[2]) for way, one in walk[2]]
+        text = element("TextObject", Text=line, Width=900, Height=20)
+        return band("Data", text, *inner, DataSource=walk[0], PrintIfDetailEmpty=True, **relation)
+
+    def expected(schema, walk, row, masters=()):
+        yield "/".join([row["Name"], *(schema.look_up(row, [way]) for way in parents(schema, walk, masters))])
+        for (_, child, key), inner in walk[2]:
+            for one in (one for one in schema.rows[child] if one[key] == row["Id"]):
+                yield from expected(schema, inner, one, (*masters, walk[0]))
+
+    compared = 0
+    for seed in (*range(300), 644, 1200, 2679):
+        schema = Schema(seed)
+        walk, data = schema.walk("T0"), DataSet.from_json(schema.rows)
+        template = schema.template(data_band(schema, walk))
+        parts = [" ".join(expected(schema, walk, row)) for row in schema.rows["T0"]]
+        with suppress(TemplateError):
+            assert whole(template, data) == " ".join(parts), seed
+            compared += any("/" in part for part in parts)
+        for row, made in enumerate(documents(template, data, "T0", unrelated(template, data), TemplateError)):
+            assert isinstance(made, TemplateError) or made == parts[row], seed
+    assert compared > 60

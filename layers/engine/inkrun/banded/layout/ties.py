@@ -98,7 +98,7 @@ class Tying:
             parents = self._lookups(data.node, _Place(own), of_page, walked, only_parents=True)
             taken = {step.target for step in ties.lookups}
             ties = ties._replace(lookups=(*ties.lookups, *(step for step in parents if step.target not in taken)))
-            ties = ties._replace(forks=self._forks(data.source, place, (*self._reads(rows, data.source), *terms)))
+            ties = ties._replace(forks=self._forks(data.source, place, ties, (*self._reads(rows, data.source), *terms)))
             self._keep(data, ties._replace(descents=(), detours=()) if data.relation else ties)
         inside = place._replace(masters=(*place.masters, *own))
         for one in rows:
@@ -117,7 +117,7 @@ class Tying:
             filter = next((one for one in reads if one.text == node.text("Filter")), None)
             if not source.parent:
                 ties = self._ties(node, source, filter, place, reads, ())
-                self._keep((band, source), ties._replace(forks=self._forks(source, place, reads)))
+                self._keep((band, source), ties._replace(forks=self._forks(source, place, ties, reads)))
         for inner in (one for subreport in band.subreports for one in subreport.bands):
             self._add_list(inner, place)
 
@@ -173,9 +173,9 @@ class Tying:
         ignores_master = self._is_filtered(node, source, place)
         return Ties(lookups, tuple(ways), is_inside_itself, group, tuple(detours), ignores_master=ignores_master)
 
-    def _forks(self, source: Source, place: _Place, reads: Iterable[Expression]) -> tuple[Fork, ...]:
+    def _forks(self, source: Source, place: _Place, ties: Ties, reads: Iterable[Expression]) -> tuple[Fork, ...]:
         readings = dict.fromkeys(one for expression in reads for one in expression.readings)
-        return tuple(filter(None, (self._following.fork(one, source, place.masters) for one in readings)))
+        return tuple(filter(None, (self._following.fork(one, source, place.masters, ties.lookups) for one in readings)))
 
     def _detours(self, masters: Sequence[Source], source: Source, is_choice: bool) -> list[Route]:
         """Up from a master to the list's table, or to a parent of it and down from there.

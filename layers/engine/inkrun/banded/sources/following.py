@@ -151,12 +151,13 @@ class Following:
             elif ways[0] not in self._lookups.setdefault(reading, []):
                 self._lookups[reading].append(ways[0])
 
-    def fork(self, reading: Reading, source: Source, masters: Collection[Source]) -> Fork | None:
-        """While compiling: a list of `source` reads it."""
-        routes = {route[0].origin: route for route in self.routes_to(reading)}
-        outer = next((route for origin, route in routes.items() if origin in masters), None)
+    def fork(self, reading: Reading, source: Source, masters: Collection[Source], lookups: Route) -> Fork | None:
+        """While compiling: a list of `source` reads it. `lookups` are the steps that this list takes."""
+        routes = [route for route in self._lookups.get(reading, ()) if set(route).issubset(lookups)]
+        starts = {route[0].origin: route for route in routes or self.routes.get(reading.source, ())}
+        outer = next((route for origin, route in starts.items() if origin in masters), None)
         own = shortest(source, reading.source, steps_up(self._links), masters)
-        if not (outer and own) or source in routes:
+        if not (outer and own) or source in starts or reading.source is source:
             return None
         self._forks[reading] = Fork(reading, outer, own[0])
         return self._forks[reading]
@@ -177,6 +178,8 @@ class Following:
         for source, readings in self._readings.items():
             if source in self._contested and all(one in self._lookups for one in readings):
                 continue
+            if source in self._rivals and source not in self.routes and _is_cut_parent(source, tables):
+                raise _which_way(readings[0], self._rivals[source])
             for rows in self._choices(source, tables):
                 lost = [one for one in readings if any(tables[one][row] != tables[one][rows[0]] for row in rows[1:])]
                 if not lost:
@@ -196,7 +199,7 @@ class Following:
                 raise TemplateError(f"{cause}, so {rest} would print; {cure}")
         for one, ways in self._unclear:
             rows = range(len(tables.table(one.source)))
-            if any(tables[one][row] != tables[one][0] for row in rows):
+            if _is_cut_parent(one.source, tables) or any(tables[one][row] != tables[one][0] for row in rows):
                 raise _which_way(one, ways)
         for label, reading, step in self._titled:
             parents = {step.row(tables, row) for row in range(len(tables.table(step.origin)))} - {-1}
@@ -215,6 +218,11 @@ class Following:
         for step in steps:
             if source is step.link.child:
                 yield from (tables.children(step.link, row) for row in range(len(tables.table(step.origin))))
+
+
+def _is_cut_parent(source: Source, tables: Tables) -> bool:
+    """In a burst its one row may be there for another key's sake."""
+    return (name := tables.table(source).name) in tables.divided and name != tables.recipients
 
 
 def _moved_by(script: str, dictionary: Dictionary) -> set[Source]:
