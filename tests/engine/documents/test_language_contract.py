@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -490,3 +490,19 @@ def test_an_undeclared_amount_is_added_to_a_number_and_joined_to_words():
     template = of_limits(in_frx, "[[T.Claim] + [T.Limit]]", "")
     assert printed(template, limits("$120\t15", "$95.50\t5")) == "135 100.50"
     assert printed(template, limits("$120\ta", "$95.50\tb")) == "$120a $95.50b"
+
+
+@pytest.mark.parametrize("kind", ["Decimal", ""])
+def test_time_times_a_rate_keeps_its_half_cent(language, kind):
+    listing = Listing(
+        "T",
+        "[Math.Round((decimal)([T.Time].TotalHours * [T.Rate]), 2, MidpointRounding.AwayFromZero)]",
+        "{{ (T.Time|hours * T.Rate)|round(2) }}",
+    )
+    cases = [(minutes, Decimal(cents) / 100) for minutes in range(10, 200, 10) for cents in (4995, 5997, 8001)]
+    data = read_data(
+        "\n".join(["Time,Rate", *(f"{m // 60}:{m % 60:02},{rate}" for m, rate in cases)]).encode(), "T.csv"
+    )
+    expected = [(minutes * rate / 60).quantize(Decimal("0.01"), ROUND_HALF_UP) for minutes, rate in cases]
+    template = language({"T": {"Time": "TimeSpan", "Rate": kind}}, [listing])
+    assert [*map(Decimal, printed(template, data).split())] == expected

@@ -128,3 +128,21 @@ def test_a_total_is_read_in_a_list_beside_its_own():
     assert beside(later=[band("Data", "[Due]", DataSource="U")]) == ["3", "4"]
     with pytest.raises(TemplateError, match="move Rows above Others"):
         beside(row="[Due]")
+
+
+@pytest.mark.parametrize(("row", "summary"), [("", "[All]"), ("[Due]", "")])
+def test_a_master_cannot_read_its_groups_total_of_details(row, summary):
+    dictionary = [source("T", G="String", N="Int32"), source("M", G="String")]
+    dictionary += [
+        element("Relation", ParentDataSource="M", ChildDataSource="T", ParentColumns="G", ChildColumns="G"),
+        element("Total", Name="Due", Expression="[T.N]", Evaluator="Rows", PrintOn="Foot"),
+        element("Total", Name="All", Expression="[Due] * 2", Evaluator="Jobs"),
+    ]
+    jobs = band(
+        "GroupHeader",
+        band("Data", row, ROWS, Name="Jobs", DataSource="M"),
+        band("GroupFooter", Name="Foot"),
+        Condition="[M.G]",
+    )
+    with pytest.raises(TemplateError, match="Due is read before the details of Jobs's row are added up"):
+        prepare(report(page(jobs, band("ReportSummary", summary)), dictionary=dictionary), DATA | {"M": [{"G": "a"}]})

@@ -125,6 +125,8 @@ def calculate(context: Context, sign: str, left: Any, right: Any) -> Any:
     if Decimal in (type(first), type(second)):
         function = decimals.OPERATORS.get(sign, function)
     result = function(first, second)
+    if sign == "*" and type(result) is Decimal and float in (type(left), type(right)):
+        return decimals.by_a_double(result)
     if type(left) is EnumValue and not (sign == "-" and type(right) is EnumValue):
         return left.enum.numbered(result)
     return result

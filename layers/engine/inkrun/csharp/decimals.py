@@ -42,3 +42,8 @@ OPERATORS = {
     "*": _operator("multiply"),
     "/": _operator("divide", trimmed),
 }
+
+
+def by_a_double(product: Decimal) -> Decimal:
+    """A double's last digit is noise: 50 minutes in hours, times 59.97, must be 49.975 and no less."""
+    return Context(max(14, product.adjusted() + 5)).plus(product)

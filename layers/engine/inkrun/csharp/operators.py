@@ -151,6 +151,9 @@ class Operators:
             return Fragment(self.call(arithmetic.join, self.context, self.boxed(left), self.boxed(right)), "string")
         left, right = (self.converted(side, "int") if side.type == "char" else side for side in (left, right))
         number = common_number(left.type, right.type)
+        if sign == "*" and {left.type, right.type} == {"decimal", "double"}:
+            product = self.binary(sign, self.converted(left, "decimal"), self.converted(right, "decimal"))
+            return Fragment(self.call(decimals.by_a_double, product), "decimal")
         if number == "decimal":  # Python mixes a decimal with an int, but not with a float
             left, right = (
                 side if side.type in INTEGER_RANGES else self.converted(side, number) for side in (left, right)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import decimal
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -53,6 +54,8 @@ _LAZY_FILTERS = ("batch", "items", "map", "reject", "rejectattr", "reverse", "se
 _DATE_PARTS = frozenset(
     {"year", "month", "day", "hour", "minute", "second", "date", "weekday", "strftime", "isoformat"}
 )
+# A quotient's last digit is cut, so 110 / 60 * 49.95 falls just short of 91.575, and would round down.
+_PRODUCTS, _LARGEST_AMOUNT = decimal.Context(prec=26), 15
 _CDATA_END = re.compile(r"(^\]?|\]\])>")  # the piece before a value may end in brackets
 
 
@@ -173,7 +176,10 @@ class Sandbox(ImmutableSandboxedEnvironment):
         left, right = _no_float(left), _no_float(right)
         if operator in ("//", "%") and Decimal in (type(left), type(right)) and left * right < 0 and left % right:
             return left // right - 1 if operator == "//" else left % right + right  # down, as whole numbers go
-        return self.binop_table[operator](left, right)
+        result = self.binop_table[operator](left, right)
+        if operator == "*" and type(result) is Decimal and result.adjusted() < _LARGEST_AMOUNT:
+            return _PRODUCTS.plus(result)
+        return result
 
     def call_unop(self, context: Context, operator: str, arg: Any) -> Any:
         return self.unop_table[operator](rendering.get().values.amount(arg) if isinstance(arg, str) else arg)

@@ -65,6 +65,13 @@ class MisreadTotals:
             if inner is not total and (fault := self._fault(feeder, feeder, inner)):
                 cure = f'; set Evaluator="{inner.print_on}" on {name}' * bool(fault.process_at)
                 compiler.refuse(f"total {name}: {fault.why}{cure}")
+            elif self._is_above(feeder, inner):
+                compiler.refuse(f"total {name}: {_too_early(inner, feeder)}, and make that the Evaluator of {name}")
+
+    def _is_above(self, band: Band, total: Total) -> bool:
+        """Whether each row of that band prints before the details that the total adds up."""
+        feeder = self._scopes.feeder(total)
+        return feeder is not None and isinstance(band.main, DataBand) and band.main in feeder.loops[1:]
 
     def _settle(self, band: Band, design: Design, faults: dict[Total, _Fault], compiler: Compiling) -> None:
         why, when = next(iter(faults.values()))
@@ -123,6 +130,8 @@ class MisreadTotals:
         if stretch is None or not set(stretch).issubset(band.loops):
             return None
         inside = [loop for loop in band.loops if loop not in stretch]
+        if stretch and inside == [band.main] and isinstance(stretch[0], GroupBand) and self._is_above(band, total):
+            return _Fault(_too_early(total, band))  # in a group of one row it is always 0
         if not set(inside).isdisjoint(feeder.loops):
             return None
         if self._scopes.is_before(band, feeder) or self._order[band] < self._order[feeder]:
@@ -137,6 +146,13 @@ class MisreadTotals:
         if band.loops or band.ancestry.paper is home.ancestry.paper:
             return _Fault(why, "PageFinished")
         return _Fault(f'{why}; set ResetAfterPrint="false" on it')
+
+
+def _too_early(total: Total, master: Band) -> str:
+    return (
+        f"total {total.node.name} is read before the details of {master.name}'s row are added up; "
+        "set its PrintOn to their DataFooterBand"
+    )
 
 
 def _expressions(design: Design) -> Iterator[Expression]:

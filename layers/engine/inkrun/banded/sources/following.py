@@ -154,7 +154,7 @@ class Following:
     def fork(self, reading: Reading, source: Source, masters: Collection[Source], lookups: Route) -> Fork | None:
         """While compiling: a list of `source` reads it. `lookups` are the steps that this list takes."""
         routes = [route for route in self._lookups.get(reading, ()) if set(route).issubset(lookups)]
-        starts = {route[0].origin: route for route in routes or self.routes.get(reading.source, ())}
+        starts = {route[0].origin: route for route in routes or self.routes.get(reading.source, [])}
         outer = next((route for origin, route in starts.items() if origin in masters), None)
         own = shortest(source, reading.source, steps_up(self._links), masters)
         if not (outer and own) or source in starts or reading.source is source:
