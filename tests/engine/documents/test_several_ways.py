@@ -354,3 +354,60 @@ def test_a_parents_total_is_the_recipients_own_unless_its_table_was_meant_to_be_
     assert anns([]) == "7"
     with pytest.raises(DataError, match="would leave out the rows of Gifts"):
         anns(["Gifts"])
+
+
+CLUB = {
+    "Coaches": [{"Id": "Lena"}, {"Id": "Karl"}],
+    "Courses": [{"Id": "judo", "Coach": "Lena"}, {"Id": "swim", "Coach": "Karl"}],
+    "Sessions": [
+        {"Coach": "Lena", "Course": "judo"},
+        {"Coach": "Lena", "Course": "swim"},
+        {"Coach": "Karl", "Course": "swim"},
+    ],
+    "Bookings": [{"Course": "judo"}, {"Course": "swim"}, {"Course": "swim"}],
+}
+COACHING = [("Coaches.Id", "Courses.Coach"), ("Coaches.Id", "Sessions.Coach")]
+COACHING += [("Courses.Id", "Sessions.Course"), ("Courses.Id", "Bookings.Course")]
+
+
+def slips(text, relations=COACHING, shared=(), each="Coaches"):
+    tags = "".join(f"{{% relation {parent} = {child} %}}" for parent, child in relations)
+    burst = Burst(
+        open_template((tags + text).encode(), "t.txt"), DataSet.from_json(CLUB), {}, Environment(), each, shared
+    )
+    return lambda row: words(exported(burst.document(row)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{% for key, rows in Sessions|groupby('Course') %}"
+        "{{ Bookings|selectattr('Course', 'eq', key)|length }}{% endfor %}",
+        "{{ Bookings|selectattr('Course', 'in', Sessions|map(attribute='Course')|list)|length }}",
+        "{% for s in Sessions %}"
+        "{% for b in Bookings if b.Course == s.Course %}{{ 2 if loop.first }}{% endfor %}{% endfor %}",
+    ],
+)
+def test_a_stand_in_fails_where_the_rows_of_anothers_course_are_sought(text):
+    assert slips(text)(1) == "2"
+    with pytest.raises(DataError, match="would leave out the rows of Bookings"):
+        slips(text)(0)
+
+
+def test_a_list_for_all_must_not_be_cut_by_a_relation():
+    text = "{% for k in Courses %}{{ k.Id }} {{ Sessions|selectattr('Course', 'eq', k.Id)|length }} {% endfor %}"
+    assert slips(text, COACHING[1:3], ["Courses"])(0) == "judo 1 swim 1"
+    with pytest.raises(DataError, match="Courses is shared, but its relation to Coaches cuts it"):
+        slips(text, shared=["Courses"])(0)
+
+
+def test_a_shared_rows_count_must_be_of_what_the_document_lists():
+    listed = "{% for k in Courses %}{% for s in k.Sessions %}x{% endfor %}{{ k.Sessions|length }} {% endfor %}"
+    assert slips(listed, COACHING[1:3], ["Courses"])(1) == "0 x1"
+    with pytest.raises(DataError, match="would leave out the rows of Sessions"):
+        slips("{% for k in Courses %}{{ 10 - k.Sessions|length }}{% endfor %}", COACHING[1:3], ["Courses"])(1)
+
+
+def test_lists_are_joined_by_sum_and_a_rows_column_is_read_by_attr():
+    text = "{{ Courses|map(attribute='Bookings')|sum(start=[])|length }} {{ Courses|first|attr('Id') }}"
+    assert slips(text)(1) == "2 swim"

@@ -16,7 +16,7 @@ from inkrun.burst.ways import Plan, Step, ancestors_of, best_plan, has_one_way, 
 from inkrun.data import DataSet, Relation, Table
 from inkrun.data.joins import End, Join, Key, Link, numbered
 from inkrun.data.names import find_name, fold, suggestion
-from inkrun.data.reach import Cut, Division, Share
+from inkrun.data.reach import Cut, Division, Share, ways_differ
 from inkrun.documents import Document
 from inkrun.errors import DataError, OptionError
 from inkrun.expressions import check_syntax, require_names
@@ -97,7 +97,11 @@ class Burst:
             for step in steps
             for one, other in zip(step.link.parent.keys, step.link.child.keys, strict=False)
         }
-        self._division = Division(root, self._cut, divided, self._own - {root}, beside, shared & cut, keys)
+        cut_by = {(step.child, fold(step.link.child.keys[0].names[0])) for step in plan.down if step.parent != root}
+        unclear = _shared_in_vain(plan, steps, shared, self._own)
+        self._division = Division(
+            root, self._cut, divided, self._own - {root}, beside, shared & cut, keys, cut_by, unclear
+        )
         self._check(plan, steps, {root, *self._used})
 
     def __len__(self) -> int:
@@ -230,15 +234,16 @@ class Burst:
         division = self._division._replace(unclear=self._unclear(index)) if self._has_ties else self._division
         return Share([*(cut.table for cut in cuts.values()), *whole], relations, cuts, {}, division)
 
-    def _unclear(self, index: int) -> dict[str, list[tuple[Link, ...]]]:
-        """The tables in which equally short ways from this row lead to different rows, with a way to each set."""
+    def _unclear(self, index: int) -> dict[str, str]:
+        """The tables in which equally short ways from this row lead to different rows."""
         found: dict[str, dict[frozenset[int], tuple[Link, ...]]] = defaultdict(dict)
         found[self._root.name][frozenset([index])] = ()
         for parent, child, join in self._down:
             for rows, way in found[parent].items():
                 children = frozenset(one for row in rows for one in join.children(row))
                 found[child].setdefault(children, (*way, join.link))
-        return {name: [*ways.values()] for name, ways in found.items() if len(ways) > 1}
+        differing = {name: ways_differ([*ways.values()]) for name, ways in found.items() if len(ways) > 1}
+        return {**self._division.unclear, **differing}
 
     def _need(self, name: str, field: str) -> TableNeed:
         if need := self._find_need(name):
@@ -297,6 +302,16 @@ def locale_in(text: str, placeholders: Placeholders) -> str:
         return culture(name).name or name
     except OptionError as error:
         raise DataError(f"locale: {error}") from None
+
+
+def _shared_in_vain(plan: Plan, steps: list[Step], shared: set[str], own: set[str]) -> dict[str, str]:
+    """Courses may be a list for all, to which a coach's sessions refer, and yet be cut to those that she leads."""
+    referred_to = {step.parent for step in steps if step not in plan.down and step.child in own - {step.parent}}
+    return {
+        step.child: f"{step.child} is shared, but its relation to {step.parent} cuts it; to list all, take that out"
+        for step in plan.down
+        if step.child in shared & referred_to
+    }
 
 
 def _out_of_reach(table: str, each: str, link: Link | None) -> DataError:

@@ -171,8 +171,10 @@ class Division(NamedTuple):
     """Those that were named as shared, but are cut. A total under a parent's row then evidently means all."""
     keys: Collection[tuple[str, str, str, str]]
     """For each pair of columns in a relation: the parent, its folded column, the child and its folded column."""
-    unclear: Mapping[str, Sequence[Sequence[Link]]] = {}
-    """For one document: the tables in which equally short ways from its row lead to different rows, and those ways."""
+    cut_by: Collection[tuple[str, str]]
+    """The tables, each with a folded column, whose rows were chosen by a parent that is itself below the row."""
+    unclear: Mapping[str, str]
+    """The tables of which a document cannot tell what rows it should list, and why."""
 
 
 class Share(DataSet):
@@ -228,6 +230,8 @@ class Share(DataSet):
             return
         if (*ends[0], *ends[1]) in division.keys or (*ends[1], *ends[0]) in division.keys:
             return
+        if ends[1] in division.cut_by:
+            self.check_keys(table, column.name_in(table), _spelt(origin, its.name_in(origin)))
         parents = [end for end in ends if any(pair[:2] == end for pair in division.keys)]
         if not parents and table.name in (division.recipients, *division.below):
             return
@@ -242,10 +246,17 @@ class Share(DataSet):
                 f"document; {cure}"
             )
 
+    def check_keys(self, table: Table, column: str, sought: Iterable[object]) -> None:
+        """By the key that it was cut by, a table has all of a parent's rows or none."""
+        if (table.name, fold(column)) in self.division.cut_by:
+            missing = set(map(str, sought)) - _spelt(table, column)
+            if not missing.isdisjoint(_spelt(self.division.wholes[table.name], column)):
+                raise self.partial_total(f"a search by {column}", table)
+
     def check_way_to(self, table: Table, cure: str) -> None:
         """For a table that is listed on its own: all the ways together would bring it other people's rows."""
-        if ways := self.division.unclear.get(table.name):
-            raise unclear_way(ways, cure)
+        if why := self.division.unclear.get(table.name):
+            raise DataError(f"{why}; {cure}")
 
     def partial_total(self, what: str, table: Table) -> DataError:
         return DataError(
@@ -254,10 +265,14 @@ class Share(DataSet):
         )
 
 
-def unclear_way(ways: Sequence[Sequence[Link]], cure: str) -> DataError:
+def _spelt(table: Table, column: str) -> set[str]:
+    return table.derived(("spelt", column), lambda: set(map(str, table.column(column, "System.String"))) - {"None", ""})
+
+
+def ways_differ(ways: Sequence[Sequence[Link]]) -> str:
     one, other = (" and ".join(f"{link.child.table}.{link.child.keys[0].names[0]}" for link in way) for way in ways[:2])
     start, end = ways[0][0].parent.table, ways[0][-1].child.table
-    return DataError(f"a row of {start} has some {end} by way of {one}, and others by way of {other}; {cure}")
+    return f"a row of {start} has some {end} by way of {one}, and others by way of {other}"
 
 
 def part_of(data: DataSet, table: Table) -> Part:

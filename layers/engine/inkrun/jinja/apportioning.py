@@ -10,6 +10,7 @@ from typing import Any
 from jinja2 import nodes
 from jinja2.visitor import NodeTransformer
 
+from inkrun.data.names import fold
 from inkrun.data.reach import Need
 from inkrun.jinja import usage
 from inkrun.jinja.flow import COUNTS, TOTALS, Flow, is_total, member_of, name_of, picked_from, walk
@@ -117,6 +118,8 @@ class Totalled(NodeTransformer):
         self._searches: dict[int, list[_Search]] = defaultdict(list)
         for items, search in _searches(flow):
             self._searches[id(_start(items))].append(search)
+        looped = {table for loop in flow.all(nodes.For) for table in flow.tables(loop.iter)}
+        self._listed = {id(node) for node in flow.all(nodes.Getattr) if fold(node.attr) in looped}
         self._items = {id(name) for name in flow.all(nodes.Name) if flow.is_item(name)}
 
     def visit(self, node: nodes.Node, *arguments: Any, **named: Any) -> Any:
@@ -129,8 +132,9 @@ class Totalled(NodeTransformer):
         if table and search[1:]:
             return _filtered(node, "#by_key", table, *search)
         uses, searches = self._uses.get(id(node), ()), self._searches.get(id(node), ())
+        is_listed = nodes.Const(id(node) in self._listed)
         for need, search in uses:
-            node = _filtered(node, "#totalled", nodes.Const(need.value), item, *search)
+            node = _filtered(node, "#totalled", nodes.Const(need.value), item, is_listed, *search)
         for search in searches:
             node = _filtered(node, "#sought", *search)
         return node

@@ -12,6 +12,7 @@ from jinja2.filters import make_attrgetter, select_or_reject, sync_do_map
 from jinja2.runtime import Context
 
 from inkrun.errors import DataError, TemplateError
+from inkrun.jinja import short_lists
 from inkrun.jinja.operators import TESTS, among, equal, is_empty
 from inkrun.jinja.rendering import rendering
 from inkrun.jinja.rows import Row, Rows, are_keys
@@ -38,6 +39,8 @@ def total(environment: Environment, items: Iterable[Any], attribute: Attribute =
         items.check_key(attribute)
     values, items = rendering.get().values, _listed(items)
     amounts = _read(environment, items, attribute)
+    if isinstance(start, list):
+        return [*start, *(item for inner in amounts for item in _listed(inner))]
     if not {int, Decimal}.issuperset(map(type, amounts)):
         amounts = [
             amount
@@ -162,6 +165,7 @@ def selectattr(
 ) -> Iterator[Any]:
     """Choosing rows by a relation's key follows that relation. `origin` is the row and column of the value sought."""
     if len(arguments) == 3 and TESTS.get(arguments[1]) in (equal, among):
+        short_lists.check_keys(items, str(arguments[0]), arguments[2], *origin)
         items = _searched(items, str(arguments[0]), origin[0])
         if is_empty(arguments[2]):
             items = [item for item in _listed(items) if not are_keys(item, arguments[0], *origin)]

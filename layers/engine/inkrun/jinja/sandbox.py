@@ -101,7 +101,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.filters |= {"#literal": Literal, "#concat": _concat, "default": _default, "d": _default, **LIST_FILTERS}
         self.filters |= {"#counted": _counted, "#text": _text, "#decimal": Decimal, "format": _percent_format}
         self.filters |= {"#kept": _kept, "#cells_equal": operators.cells_equal, "#turn": turns.note}
-        self.filters |= short_lists.FILTERS
+        self.filters |= short_lists.FILTERS | {"attr": self.getattr}
         self.filters |= {name: siblings.passing(self.filters[name]) for name in siblings.PASSING_FILTERS}
         self.trees: dict[str, nodes.Template] = {}
         """All the template's files, by name."""

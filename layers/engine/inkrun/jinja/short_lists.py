@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from inkrun.data.joins import Key
 from inkrun.data.names import fold
 from inkrun.data.reach import Need, Share
-from inkrun.jinja.rows import Row, Rows, View
+from inkrun.jinja.rows import Row, Rows, View, are_keys
 from inkrun.jinja.siblings import Siblings, listed
 
 
@@ -38,15 +38,22 @@ def _key(view: View, column: str) -> Key:
     return Key((column,), view.declared_type(column))
 
 
-def totalled(items: Any, use: str, owner: object, column: str = "", origin: object = None, its_column: str = "") -> Any:
-    """`owner` is the loop's item that has the list, under which its total may be printed.
+def totalled(
+    items: Any, use: str, owner: object, is_listed: bool, column: str = "", origin: object = None, its_column: str = ""
+) -> Any:
+    """`owner` is the loop's item that has the list, under which its total may be printed. Under a row that
+    every recipient sees, that is only a footer if some loop lists the rows: `is_listed`.
 
     The list may go on to be narrowed to one value of `column`: that of the row `origin`, if the template shows it.
     """
     if (share := _share_of(items)) is None:
         return items
     view = items._view
-    is_footer = type(owner) is Row and view.table.name not in share.division.wanted_whole
+    is_footer = (
+        type(owner) is Row
+        and view.table.name not in share.division.wanted_whole
+        and (is_listed or owner._view.table.name in share.division.wholes)
+    )
     if use == Need.TOTAL and (is_footer or not items._under):
         return items
     need = Need(use)
@@ -85,6 +92,13 @@ def searched(items: Any, column: str, origin: object, its_column: str) -> Any:
         rows = other.part.whole.take([*map(other.part.row, sought.rows)])
         share.check_search(rows, _key(other, its_column), view.table, _key(view, column), view.views.zone)
     return items
+
+
+def check_keys(items: Any, column: str, value: object, origin: object, its_column: str) -> None:
+    """For selectattr, whose value may be a group's, or a list of keys."""
+    share = _share_of(items)
+    if share and share.division.cut_by and _is_whole_table(items) and not are_keys(items, column, origin, its_column):
+        share.check_keys(items._view.table, column, value if isinstance(value, list | tuple) else [value])
 
 
 def by_key(items: Any, table: Any, column: str, origin: Any, its_column: str) -> Any:

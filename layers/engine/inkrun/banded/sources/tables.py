@@ -18,7 +18,7 @@ from inkrun.data.dressed import dressed, texts_of, value_in
 from inkrun.data.joins import Join, Key, blank_note, check_link, key_pairs, no_value
 from inkrun.data.keys import KeyColumn
 from inkrun.data.names import suggestion
-from inkrun.data.reach import ByRow, Cut, OnDemand, Part, Related, Share, part_of, unclear_way
+from inkrun.data.reach import ByRow, Cut, OnDemand, Part, Related, Share, part_of, ways_differ
 from inkrun.data.sameness import Sameness
 from inkrun.errors import DataError, TemplateError
 from inkrun.notes import nulls_note
@@ -329,7 +329,8 @@ class Tables(dict[Reading, Any]):
                 reached = self._descend(step.link, reached, warn)
             found.setdefault(frozenset(reached), route)
         if len(found) > 1:
-            raise unclear_way([[as_link(step.link) for step in route] for route in found.values()], _CHOOSE_A_WAY)
+            why = ways_differ([[as_link(step.link) for step in route] for route in found.values()])
+            raise DataError(f"{why}; {_CHOOSE_A_WAY}")
         return sorted(*found)
 
     def check_detours(self, row_of: Sequence[int], routes: Iterable[Route], rows: Sequence[int]) -> None:
