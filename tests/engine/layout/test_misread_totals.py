@@ -146,3 +146,33 @@ def test_a_master_cannot_read_its_groups_total_of_details(row, summary):
     )
     with pytest.raises(TemplateError, match="Due is read before the details of Jobs's row are added up"):
         prepare(report(page(jobs, band("ReportSummary", summary)), dictionary=dictionary), DATA | {"M": [{"G": "a"}]})
+
+
+def shares(*header, row=(), footer=()):
+    totals = [
+        element("Total", Name="Due", Expression="[T.N]", Evaluator="Rows", PrintOn="Foot"),
+        element("Total", Name="All", Expression="[T.N]", Evaluator="Rows", PrintOn="End"),
+        element("Total", Name="Many", TotalType="Count", Evaluator="Rows", PrintOn="End"),
+    ]
+    rows = band("Data", *row, Name="Rows", DataSource="T")
+    groups = band("GroupHeader", *header, rows, band("GroupFooter", *footer, Name="Foot"), Condition="[T.G]")
+    return report(page(groups, END, height=900), dictionary=[source("T", G="String", N="Int32"), *totals])
+
+
+SHARE, ROWS_SHARE = "[70 * [Due] / [All]]", "[[All] == 0 ? 0 : 70 * [T.N] / [All]]"
+
+
+def test_a_share_waits_for_the_grand_total_and_a_running_average_does_not():
+    assert lines(shares(footer=[SHARE]), DATA) == ["30 40"]
+    for when in ("GroupFinished", "ReportFinished"):
+        assert lines(shares(text(SHARE, ProcessAt=when)), DATA) == ["30 40"]
+    assert lines(shares(row=[text(ROWS_SHARE, ProcessAt="ReportFinished")]), DATA) == ["10 20 40"]
+    assert lines(shares(footer=["[6 * [All] / [Many]]"]), DATA) == ["9 14"]
+
+
+@pytest.mark.parametrize("template", [shares(SHARE), shares(row=[ROWS_SHARE])])
+def test_a_share_that_cannot_wait_by_itself_is_told_to_wait_for_the_report(template):
+    with pytest.raises(
+        TemplateError, match='All divides before all its rows are added up; set ProcessAt="ReportFinished"'
+    ):
+        prepare(template, DATA)

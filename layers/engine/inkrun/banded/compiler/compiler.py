@@ -156,8 +156,9 @@ class Compiler:
             total_scopes.place(total)
             for name in {total.evaluator, total.print_on, *(loop.name for loop in total.loops or ())}:
                 totals_of.setdefault(name, []).append(total)
+        flow = Flow(scope.code, script_text, self.dictionary)
         if scope.totals and not self.problems:
-            MisreadTotals(pages, total_scopes, script_text).settle(scope.totals, self)
+            MisreadTotals(pages, total_scopes, script_text, flow).settle(scope.totals, self)
         self._close(pages, following)
         note_currencies(design for band in self._bands for design in band.walk())
         last_page = LastPage(root)
@@ -191,9 +192,7 @@ class Compiler:
             named=_frozen(self.named),
             totals=tuple(scope.totals),
             totals_of=_frozen(totals_of),
-            whole_lists=cache(
-                partial(needed_whole, total_scopes, scope.totals, Flow(scope.code, script_text, self.dictionary))
-            ),
+            whole_lists=cache(partial(needed_whole, total_scopes, scope.totals, flow)),
             alone=tuple(one for one in self.dictionary.sources if one in tying.alone or following.is_unrelated(one)),
             searches=tuple(tying.searches),
             added_up=self._added_up(total_scopes),

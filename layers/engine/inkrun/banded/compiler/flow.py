@@ -29,7 +29,10 @@ class Flow:
 
     @cached_property
     def divisors(self) -> set[str]:
-        return self._made_of(name for code in self._code if "/" in code for name, divides in _names(code) if divides)
+        return self.divisors_in(*self._code)
+
+    def divisors_in(self, *codes: str) -> set[str]:
+        return self._made_of(name for code in codes if "/" in code for name, divides in _names(code) if divides)
 
     @cached_property
     def compared(self) -> set[str]:

@@ -11,6 +11,7 @@ from inkrun.banded.layout.drawings import DrawingDesign
 from inkrun.banded.layout.text import TextDesign
 
 if TYPE_CHECKING:
+    from inkrun.banded.compiler.flow import Flow
     from inkrun.banded.compiler.total_scopes import TotalScopes
     from inkrun.banded.layout.compiling import Compiling
     from inkrun.banded.layout.expression import Expression
@@ -27,8 +28,8 @@ class _Fault(NamedTuple):
 
 
 class MisreadTotals:
-    def __init__(self, pages: Sequence[ReportPage], scopes: TotalScopes, script: str) -> None:
-        self._scopes, self._script = scopes, script
+    def __init__(self, pages: Sequence[ReportPage], scopes: TotalScopes, script: str, flow: Flow) -> None:
+        self._scopes, self._script, self._flow = scopes, script, flow
         self._order = {band: at for at, band in enumerate(band for page in pages for band in _of_page(page))}
 
     def settle(self, totals: Iterable[Total], compiler: Compiling) -> None:
@@ -68,13 +69,30 @@ class MisreadTotals:
             elif self._is_above(feeder, inner):
                 compiler.refuse(f"total {name}: {_too_early(inner, feeder)}, and make that the Evaluator of {name}")
 
+    def _divides_too_early(self, band: Band, design: Design, total: Total) -> bool:
+        """A share of the total so far means nothing, unless both totals run, as in a running average."""
+        feeder, stretch = self._scopes.feeder(total), total.loops or ()
+        inside = set(band.loops).difference(stretch)
+        if not feeder or inside.isdisjoint(feeder.loops) or (total.loops is None and self._scopes.home(total)):
+            return False
+        waits_for = design.process_at if isinstance(design, TextDesign) else "Default"
+        is_too_short = waits_for == "GroupFinished" != _finished(stretch) and any(
+            isinstance(one, GroupBand) for one in inside
+        )
+        return (waits_for == "Default" or is_too_short) and any(
+            total.node.name.casefold() in self._flow.divisors_in(one.text)
+            and not any(other is not total and other.loops == total.loops for other in one.totals)
+            for one in (design.expressions if isinstance(design, TextDesign) else ())
+            if total in one.totals
+        )
+
     def _is_above(self, band: Band, total: Total) -> bool:
         """Whether each row of that band prints before the details that the total adds up."""
         feeder = self._scopes.feeder(total)
         return feeder is not None and isinstance(band.main, DataBand) and band.main in feeder.loops[1:]
 
     def _settle(self, band: Band, design: Design, faults: dict[Total, _Fault], compiler: Compiling) -> None:
-        why, when = next(iter(faults.values()))
+        why, when = max(faults.values(), key=lambda fault: fault.process_at == "ReportFinished")
         misread = [one for one in _expressions(design) if faults.keys() & one.totals]
         if not (isinstance(design, TextDesign) and all(one in design.expressions for one in misread)):
             compiler.refuse(f"{design.label}: {why}" + "; read it on the band that is its PrintOn" * bool(when))
@@ -113,6 +131,8 @@ class MisreadTotals:
             return _Fault(f"total {name} has nothing to add up; give it an Expression")
         if not home and total.resets and total.print_on not in ("", "null") and band.loops and band is not feeder:
             return _Fault(f"total {name} never starts again, as no band {total.print_on} prints; correct its PrintOn")
+        if self._divides_too_early(band, design, total):
+            return _Fault(f"total {name} divides before all its rows are added up", _finished(total.loops or ()))
         is_waiting = isinstance(design, TextDesign) and design.process_at != "Default"
         if is_waiting or not feeder or not self._scopes.follows_template or band.main.repeat_on_every_page:
             return None
@@ -138,14 +158,18 @@ class MisreadTotals:
             why = f"total {name} is read before its rows are added up"
             if stretch and inside:
                 return _Fault(f"{why}; move {feeder.name} above {inside[-1].name}")
-            when = "Report" if not stretch else "Group" if stretch[0].kind == "GroupHeaderBand" else "Data"
-            return _Fault(why, f"{when}Finished")
+            return _Fault(why, _finished(stretch))
         if not home or is_whole or total.is_reset_first or self._order[band] <= self._order[home]:
             return None
         why = f"total {name} starts again after {home.name}, so it is 0 here"
         if band.loops or band.ancestry.paper is home.ancestry.paper:
             return _Fault(why, "PageFinished")
         return _Fault(f'{why}; set ResetAfterPrint="false" on it')
+
+
+def _finished(stretch: Sequence[Band]) -> str:
+    """The ProcessAt that waits for its end."""
+    return "ReportFinished" if not stretch else "GroupFinished" if isinstance(stretch[0], GroupBand) else "DataFinished"
 
 
 def _too_early(total: Total, master: Band) -> str:
