@@ -439,6 +439,8 @@ IS_OVER = "[[T.Claim] > [T.Limit]]", "{{ T.Claim > T.Limit }}"
     "rows",
     [
         ("£12,500.00\t£9,000.00", "£950.00\t£10,000.00"),
+        ("02/2026\t12/2025", "11/2025\t01/2026"),
+        ("April 2026\tMarch 2026", "May 2025\tJanuary 2026"),
         ("12:30\t9:00", "9:50\t10:00"),
         ("13/02/2026\t30/01/2026", "14/01/2026\t01/02/2026"),
     ],
@@ -506,3 +508,10 @@ def test_time_times_a_rate_keeps_its_half_cent(language, kind):
     expected = [(minutes * rate / 60).quantize(Decimal("0.01"), ROUND_HALF_UP) for minutes, rate in cases]
     template = language({"T": {"Time": "TimeSpan", "Rate": kind}}, [listing])
     assert [*map(Decimal, printed(template, data).split())] == expected
+
+
+@pytest.mark.parametrize("price", ["12,99", "12,99 €", "1.012,99 €", "12,5%"])
+def test_a_decimal_comma_in_another_column_puts_a_point_in_doubt(language, price):
+    template = language({"T": {"Qty": "Decimal"}}, [Listing("T", "[T.Qty]", "{{ T.Qty }}")])
+    with pytest.raises(DataError, match="could hold thousands or a fraction"):
+        printed(template, read_data(f'Qty,Price\n1.200,"{price}"\n950,"{price}"\n'.encode(), "T.csv"))

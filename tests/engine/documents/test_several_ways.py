@@ -411,3 +411,21 @@ def test_a_shared_rows_count_must_be_of_what_the_document_lists():
 def test_lists_are_joined_by_sum_and_a_rows_column_is_read_by_attr():
     text = "{{ Courses|map(attribute='Bookings')|sum(start=[])|length }} {{ Courses|first|attr('Id') }}"
     assert slips(text)(1) == "2 swim"
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        entries_by("Holders.Account"),
+        entries_by("Accounts.Id"),
+        bank_jinja(
+            JOINT, "{% for h in m.Holders %}{{ Entries|selectattr('Account', 'eq', h.Account)|length }}{% endfor %}"
+        ),
+    ],
+)
+def test_a_shared_child_that_belongs_to_no_parent_is_named(template):
+    entries = [{"Account": "a", "Text": "salary"}, {"Account": "x", "Text": "lost"}]
+    data = BANK.replace(DataSet.from_json({"Entries": entries}).tables)
+    warning = "no row of Accounts lists row 2 of Entries, for want of a matching Account"
+    assert warning in output_of(template, data, {}, Environment()).warnings
+    assert warning in Burst(template, data, {}, Environment(), "Members", ["Entries"]).warnings

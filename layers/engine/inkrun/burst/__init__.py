@@ -130,6 +130,9 @@ class Burst:
                 warnings.append(
                     f"no document lists {numbered(left)} of {name}, for want of a related row in {self._root.name}"
                 )
+        for step in self._relations:
+            if step.child in self._used and self._division.beside.get(step.child) == step.link:
+                warnings += self._join(step).orphans_notes()
         return warnings
 
     def pick(self, where: str) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import tzinfo
@@ -17,7 +16,7 @@ from inkrun.data.dates import order_of
 from inkrun.data.infer import infer_type
 from inkrun.data.lost_digits import with_lost_digits
 from inkrun.data.names import find_name, fold, is_respelling, suggestion
-from inkrun.data.numbers import currency_among, is_currency, marks_of, proven_mark
+from inkrun.data.numbers import currency_among, is_currency, marks_of
 from inkrun.data.numerals import Numerals
 from inkrun.data.spelling import BLANKS, UNKNOWNS, BadValue, Spelling
 from inkrun.errors import DataError, LimitError
@@ -293,9 +292,8 @@ class Columns:
     @cached_property
     def _point_is_usual(self) -> bool:
         """Not if the source's kind says otherwise, nor if any of its columns shows a decimal comma."""
-        number = re.compile(r"-?[\d.]+,\d+").fullmatch
-        texts = (value for column in self.values.values() for value in column if type(value) is str)
-        return self.origin.point_is_usual and not any(number(text) and proven_mark(text) == "," for text in texts)
+        texts = {value for column in self.values.values() for value in column if type(value) is str and "," in value}
+        return self.origin.point_is_usual and "," not in marks_of(texts)
 
 
 def _element_text(cell: Any) -> Any:

@@ -94,7 +94,11 @@ def _readings(text: str) -> dict[str, datetime]:
     words = [word for word in re.findall(r"[^\W\d]+", day_text.casefold()) if word not in _FILLERS]
     if len(numbers) == 1 and len(numbers[0]) == 8 and not words:
         numbers = [numbers[0][:4], numbers[0][4:6], numbers[0][6:]]
-    if len(words) == 1 and len(numbers) == 2:
+    if not clock and re.fullmatch(
+        r"(?:\d\d?[-/]|[^\W\d]+\.?[-/ ])(?:19|20)\d\d", day_text
+    ):  # a month starts on its first
+        candidates = {"": (numbers[-1], str(_month(words[0])) if words else numbers[0], "1")}
+    elif len(words) == 1 and len(numbers) == 2:
         year, day = numbers if len(numbers[0]) == 4 else reversed(numbers)
         candidates = {"": (year, str(_month(words[0])), day)}
     elif words or len(numbers) != 3:

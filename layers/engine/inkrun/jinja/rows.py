@@ -157,6 +157,10 @@ class View:
                 self.views.listed_under.add(way.link)
                 if isinstance(origin, Row):
                     origin._view.claim_children(way.link, self, origin._index)
+            elif not way.is_down and way.columns[0] == fold(column) and isinstance(origin, Row | Rows):
+                others = (one for one in origin._view.ways if not one.is_down and one != way)
+                if any(one.link.parent == way.link.parent for one in others):  # by another child's key to that parent
+                    self.views.listed_under.add(way.link)
 
     def note_match(self, index: int, column: str, child: Row, its_column: str) -> None:
         for way in self.ways if len(self.part.whole) > 1 else ():

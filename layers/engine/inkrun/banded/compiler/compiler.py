@@ -43,6 +43,7 @@ from inkrun.banded.layout.plan import Plan
 from inkrun.banded.layout.text import TextDesign
 from inkrun.banded.layout.ties import Tying
 from inkrun.banded.sources.dictionary import Dictionary, Link, Source
+from inkrun.banded.sources.filters import followed
 from inkrun.banded.sources.following import Following
 from inkrun.csharp.context import LOADING, Context
 from inkrun.errors import TemplateError, did_you_mean
@@ -150,6 +151,8 @@ class Compiler:
         tying = Tying(self.dictionary, following, scope.totals)
         for page in pages if not self.problems else ():
             self._attempt(partial(tying.add_page, page))
+        by_filters = followed(tying.searches, self.dictionary.links)
+        following.listed_under = list(dict.fromkeys([*following.listed_under, *by_filters]))
         totals_of: dict[str, list[Total]] = {}
         total_scopes = TotalScopes(() if self.problems else self._bands, follows_template="showband" not in script)
         for total in scope.totals:

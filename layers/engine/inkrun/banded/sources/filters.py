@@ -1,7 +1,7 @@
 """The columns that a Filter compares with another table's, as a relation would."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import permutations
 from typing import NamedTuple
 
@@ -34,6 +34,12 @@ def searches(node: Node, source: Source, dictionary: Dictionary) -> Iterator[Sea
 def _shared_parent(own: Column, other: Column, links: list[Link]) -> Link | None:
     parents = [link.parent_columns for link in links if link.child_columns == (own,)]
     return next((link for link in links if link.child_columns == (other,) and link.parent_columns in parents), None)
+
+
+def followed(found: Iterable[Search], links: Iterable[Link]) -> list[Link]:
+    """The relations whose children these filters list under their parents."""
+    pairs = [((one.own,), one.through.parent_columns if one.through else (one.other,)) for one in found]
+    return [link for link in links if (link.child_columns, link.parent_columns) in pairs]
 
 
 def replaces(relation: Link, found: list[Search], node: Node) -> bool:
