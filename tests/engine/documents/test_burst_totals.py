@@ -392,3 +392,17 @@ def test_a_tasks_total_over_a_parents_shared_table_must_choose_its_rows():
 def test_a_tasks_total_over_the_bursts_own_table_is_refused(where):
     with pytest.raises(TemplateError, match="a total over Tenants would have only this document's row"):
         burst(RELATIONS.encode()).pick(where)
+
+
+@pytest.mark.parametrize(
+    ("template", "name"),
+    [
+        (each('{{ t.Meters|sum("Use") / Meters|sum("Use") }}'), "t.txt"),
+        ('{% for g in Meters|groupby("Tenant") %}{{ g.list|sum("Use") / Meters|sum("Use") }} {% endfor %}', "t.txt"),
+        (frx("[[OwnUse] / [AllUse]]", "ReportFinished", footer=""), "t.frx"),
+    ],
+)
+def test_a_recipients_share_of_the_grand_total_is_not_a_hundred_percent(printed, template, name):
+    assert printed(template, name=name) == "0.4 0.4 0.2"
+    with pytest.raises(inkrun.Error, match="share of a grand total would leave out the rows of Meters"):
+        printed(template, "a1", name)

@@ -6,6 +6,9 @@ import pytest
 
 import inkrun
 from inkrun.data import read_data
+from inkrun.documents import open_template
+from inkrun.environment import Environment
+from tests.support.languages import output_of
 from tests.support.reports import band, element, lines, page, report, source, text
 
 RELATION = "{% relation P.Id = L.PId %}"
@@ -249,3 +252,10 @@ def test_an_untyped_amount_with_a_sign_is_not_quietly_unequal_to_a_number():
     assert settled("$120.00", "$0.00") == ["$0.00"]
     with pytest.raises(inkrun.Error, match=r"declare its column as System\.Decimal"):
         settled("open", "void", "$0.00")
+
+
+def test_a_quoted_identifier_does_not_match_its_twin_in_a_column_that_could_be_either():
+    data = read_data(b"Matter,Fee\n1001.1,100\n1001.10,750\n1001.2,40\n", "T.csv")
+    template = open_template(b"{{ T|selectattr('Matter', 'eq', '1001.10')|sum('Fee') }}", "t.txt")
+    with pytest.raises(inkrun.Error, match="declare the column as String if it holds identifiers"):
+        output_of(template, data, {}, Environment())

@@ -143,6 +143,7 @@ class Need(StrEnum):
     DECISION = "a total or count that decides something"
     IN_ROW = "a total that is printed with the recipient's row"
     SHARES = "a matrix's percentages"
+    SHARE = "the recipient's share of a grand total"
     PICK = "a test or choice among a parent's rows"
     SIBLINGS = "a total, test or choice among a parent's rows"
     PEERS = "a comparison of a row with the others"
@@ -252,6 +253,16 @@ class Share(DataSet):
             missing = set(map(str, sought)) - _spelt(table, column)
             if not missing.isdisjoint(_spelt(self.division.wholes[table.name], column)):
                 raise self.partial_total(f"a search by {column}", table)
+
+    def check_share(self, table: Table, owner: str, column: str = "") -> None:
+        """A total for each row of `owner`, or for each value of its column, is divided by the grand total of `table`.
+
+        If that row or value is the recipient, every document would say 100%.
+        """
+        division, whole = self.division, self.division.wholes.get(table.name)
+        is_key = any((pair[0], *pair[2:]) == (division.recipients, owner, fold(column)) for pair in division.keys)
+        if (is_key or owner == division.recipients) and whole is not None and len(table) < len(whole):
+            raise self.partial_total(Need.SHARE, table)
 
     def check_way_to(self, table: Table, cure: str) -> None:
         """For a table that is listed on its own: all the ways together would bring it other people's rows."""

@@ -122,7 +122,9 @@ class Sameness:
                 return False  # the template or a parameter spells the one that it means
             elif not has_twins:
                 return True
-        elif len(homes) == 2 and Holds.UNCLEAR in kinds and Holds.AMOUNTS not in kinds and number != int(number):
+        elif Holds.UNCLEAR in kinds and Holds.AMOUNTS not in kinds and number != int(number):
+            if len(homes) == 1 and not any(isinstance(cell, str) and not self._home(cell) for cell in (left, right)):
+                return True  # the template gives a number
             label = next(home.label for home in homes if home.holds is Holds.UNCLEAR)
         else:
             return True

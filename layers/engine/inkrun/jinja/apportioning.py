@@ -32,6 +32,7 @@ class _Uses:
         self._find_totals_and_picks()
         for division in flow.all(nodes.Div, nodes.FloorDiv):
             self._add(Need.DIVISOR, *flow.totalled(division.right), *flow.looped_over(division.right))
+            self._find_shares(division)
         for comparison in flow.all(nodes.Compare):
             self._find_in_comparison(comparison)
         for difference in flow.all(nodes.Sub):
@@ -65,6 +66,16 @@ class _Uses:
         flow = self._flow
         choices = (one for one in flow.stages(items) if isinstance(one, nodes.Filter) and one.name in _CHOOSING)
         return any(flow.tables(one) & flow.tables_read(value) for one in choices for value in one.args)
+
+    def _find_shares(self, division: nodes.BinExpr) -> None:
+        """The totals that are divided by that of their whole table."""
+        flow = self._flow
+        for whole in flow.totalled(division.right):
+            if not any(member_of(stage) or _search_in(stage) for stage in flow.stages(whole)):
+                self._add(
+                    Need.SHARE,
+                    *(part for part in flow.totalled(division.left) if flow.tables(part) & flow.tables(whole)),
+                )
 
     def _find_in_comparison(self, comparison: nodes.Compare) -> None:
         sides = [comparison.expr, *(operand.expr for operand in comparison.ops)]

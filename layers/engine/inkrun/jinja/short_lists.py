@@ -57,6 +57,13 @@ def totalled(
     if use == Need.TOTAL and (is_footer or not items._under):
         return items
     need = Need(use)
+    if need is Need.SHARE:
+        parent = owner if items._under else origin
+        if type(parent) is Row:
+            share.check_share(view.table, parent._view.table.name)
+        elif column:
+            share.check_share(view.table, view.table.name, column)
+        return items
     if items._under:
         lacks = items._under[0].lacks_children(items._under[1], share)
     else:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from inkrun.banded.compiler.flow import grown, script_uses_position
-from inkrun.banded.layout.apportioning import WholeList, WholeTotal
+from inkrun.banded.layout.apportioning import WholeList, WholeShare, WholeTotal
 from inkrun.banded.layout.bands import Band, DataBand
 from inkrun.banded.layout.text import TextDesign
 from inkrun.data.reach import Need
@@ -17,14 +17,14 @@ if TYPE_CHECKING:
     from inkrun.banded.layout.totals import Total
 
 
-def needed_whole(scopes: TotalScopes, totals: Sequence[Total], flow: Flow) -> list[WholeTotal | WholeList]:
+def needed_whole(scopes: TotalScopes, totals: Sequence[Total], flow: Flow) -> list[WholeTotal | WholeList | WholeShare]:
     uses = dict.fromkeys(_uses(scopes.bands, totals, flow))
     fed = [
         WholeTotal(total, feeder, need, reader)
         for total, need, reader in uses
         if (feeder := scopes.feeder(total.of_total or total))
     ]
-    return [*fed, *_lists(scopes.bands, flow)]
+    return [*fed, *_lists(scopes.bands, flow), *_shares(scopes, flow)]
 
 
 def _uses(bands: Sequence[Band], totals: Sequence[Total], flow: Flow) -> Iterator[tuple[Total, Need, Band | None]]:
@@ -54,3 +54,12 @@ def _lists(bands: Sequence[Band], flow: Flow) -> Iterator[WholeList]:
                 yield WholeList(main, Need.DIVISOR)
             elif grown(handlers) & flow.compared and main.loops[1:]:
                 yield WholeList(main, Need.DECISION)
+
+
+def _shares(scopes: TotalScopes, flow: Flow) -> Iterator[WholeShare]:
+    for one in (one for band in scopes.bands for one in band.expressions if one.totals[1:]):
+        for whole in one.totals:
+            feeder = scopes.feeder(whole)
+            source = feeder.source if isinstance(feeder, DataBand) else None
+            if source and not whole.loops and whole.node.name.casefold() in flow.divisors_in(one.text):
+                yield from (WholeShare(part.loops[0], source) for part in one.totals if part.loops)

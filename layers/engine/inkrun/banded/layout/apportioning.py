@@ -10,6 +10,7 @@ from inkrun.data.reach import Need
 
 if TYPE_CHECKING:
     from inkrun.banded.layout.totals import Total
+    from inkrun.banded.sources.dictionary import Source
     from inkrun.banded.sources.tables import Tables
 
 
@@ -47,6 +48,19 @@ class WholeList(NamedTuple):
             loops = self.band.loops
             group = loops[1].condition if loops[1:] and isinstance(loops[1], GroupBand) else None
             tables.check_all_rows(self.need, source, self.band.relation, group.column if group else None)
+
+
+class WholeShare(NamedTuple):
+    """The total of a row or a group is divided by the grand total of a list."""
+
+    loop: Band
+    source: Source
+
+    def check(self, tables: Tables) -> None:
+        if isinstance(self.loop, DataBand) and self.loop.source:
+            tables.check_share(self.source, self.loop.source)
+        elif isinstance(self.loop, GroupBand) and self.loop.condition and (reading := self.loop.condition.column):
+            tables.check_share(self.source, reading.column.source, reading.column.supplied_as[0])
 
 
 def _lists(band: Band) -> list[DataBand]:

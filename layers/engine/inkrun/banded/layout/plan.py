@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from inkrun.banded.layout.apportioning import WholeList, WholeTotal
+    from inkrun.banded.layout.apportioning import WholeList, WholeShare, WholeTotal
     from inkrun.banded.layout.bands import Band, ReportPage
     from inkrun.banded.layout.cache import PlanCache
     from inkrun.banded.layout.control_filters import ControlFilter
@@ -57,7 +57,7 @@ class Plan(NamedTuple):
     totals: tuple[Total, ...]
     totals_of: Mapping[str, Sequence[Total]]
     """By the name of a band that feeds or prints them."""
-    whole_lists: Callable[[], Sequence[WholeTotal | WholeList]]
+    whole_lists: Callable[[], Sequence[WholeTotal | WholeList | WholeShare]]
     """Only a burst asks for them."""
     alone: tuple[Source, ...]
     """Those whose rows are taken as they come, with no relation or filter to choose them."""

@@ -292,6 +292,10 @@ class Tables(dict[Reading, Any]):
         if lacks:
             raise share.partial_total(what, table)
 
+    def check_share(self, source: Source, owner: Source, column: str = "") -> None:
+        if isinstance(self._data, Share) and self.has(source) and self.has(owner):
+            self._data.check_share(self.table(source), self.table(owner).name, column)
+
     def is_below_recipient(self, source: Source) -> bool:
         """Whether it holds the children of a burst's row, or theirs."""
         if not (isinstance(self._data, Share) and self.has(source)):
