@@ -515,3 +515,14 @@ def test_a_decimal_comma_in_another_column_puts_a_point_in_doubt(language, price
     template = language({"T": {"Qty": "Decimal"}}, [Listing("T", "[T.Qty]", "{{ T.Qty }}")])
     with pytest.raises(DataError, match="could hold thousands or a fraction"):
         printed(template, read_data(f'Qty,Price\n1.200,"{price}"\n950,"{price}"\n'.encode(), "T.csv"))
+
+
+@pytest.mark.parametrize("total", ["T|sum('Claim')", "T|map(attribute='Claim')|sum"])
+def test_a_sum_of_euros_is_not_printed_as_pounds(total):
+    def shown(ending):
+        template = open_template(f"{{{{ ({total}{ending} }}}}".encode(), "t.txt")
+        return printed(template, limits("€120.00\ta", "€15.50\tb"), locale="en-GB")
+
+    assert (shown(")|currency('EUR')"), shown(" * 2)|currency")) == ("€135.50", "£271.00")
+    with pytest.raises(DataError, match="would be printed as £"):
+        shown(")|currency")

@@ -29,6 +29,8 @@ class Cells:
         self._zone = zone
         self._elements: list[KeyColumn] = []
         self._money: list[KeyColumn] = []
+        self._results: dict[int, tuple[Decimal, KeyColumn]] = {}
+        """Sums of such cells, by their identity."""
 
     def add(self, column: KeyColumn, *, is_list: bool) -> None:
         if is_list or column.table.is_xml:
@@ -46,9 +48,22 @@ class Cells:
         is_single = type(items) in (str, int, Decimal, datetime) and items != ""
         return (items,) if is_single and self.is_element(items) else items
 
+    def alike(self, result: Any, cell: object) -> Any:
+        """Notes that a result is in the currency of the cell that it was made of, if that has one."""
+        if self._money and type(result) is Decimal and (column := self._column_of(cell)):
+            self._results[id(result)] = result, column
+        return result
+
     def check_currency(self, value: object, symbol: str) -> None:
-        for table, name, kind in self._money:
-            # Python has one object for each small whole number and each lone character.
-            is_shared = -5 <= value <= 256 if type(value) is int else type(value) is str and len(value) < 2
-            if not is_shared and table.has_cell(name, kind, self._zone, value):
-                table.check_currency(name, [symbol])
+        if self._money and (column := self._column_of(value)):
+            column.table.check_currency(column.name, [symbol])
+
+    def _column_of(self, value: object) -> KeyColumn | None:
+        if id(value) in self._results:
+            return self._results[id(value)][1]
+        # Python has one object for each small whole number and each lone character.
+        if -5 <= value <= 256 if type(value) is int else type(value) is str and len(value) < 2:
+            return None
+        return next(
+            (one for one in self._money if one.table.has_cell(one.name, one.data_type, self._zone, value)), None
+        )

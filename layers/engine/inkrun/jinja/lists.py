@@ -41,6 +41,7 @@ def total(environment: Environment, items: Iterable[Any], attribute: Attribute =
     amounts = _read(environment, items, attribute)
     if isinstance(start, list):
         return [*start, *(item for inner in amounts for item in _listed(inner))]
+    first = next(filter(None, amounts), None)
     if not {int, Decimal}.issuperset(map(type, amounts)):
         amounts = [
             amount
@@ -53,7 +54,7 @@ def total(environment: Environment, items: Iterable[Any], attribute: Attribute =
             if any(amount and type(amount) is not timedelta for amount in amounts):
                 raise DataError("a sum has both durations and numbers; write every duration as 7:30")
             return sum(filter(None, amounts), start or timedelta())
-    return sum(amounts, start)
+    return rendering.get().cells.alike(sum(amounts, start), first)
 
 
 def _keys(values: list[Any], case_sensitive: bool) -> list[Any]:
