@@ -441,6 +441,7 @@ IS_OVER = "[[T.Claim] > [T.Limit]]", "{{ T.Claim > T.Limit }}"
         ("£12,500.00\t£9,000.00", "£950.00\t£10,000.00"),
         ("02/2026\t12/2025", "11/2025\t01/2026"),
         ("April 2026\tMarch 2026", "May 2025\tJanuary 2026"),
+        ("5:00 PM\t9:00 AM", "11:00 AM\t12:30 PM"),
         ("12:30\t9:00", "9:50\t10:00"),
         ("13/02/2026\t30/01/2026", "14/01/2026\t01/02/2026"),
     ],
@@ -526,3 +527,12 @@ def test_a_sum_of_euros_is_not_printed_as_pounds(total):
     assert (shown(")|currency('EUR')"), shown(" * 2)|currency")) == ("€135.50", "£271.00")
     with pytest.raises(DataError, match="would be printed as £"):
         shown(")|currency")
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [("17:00", "18:30"), ("5:00 PM", "18:30"), ("12:15 AM", "1:45"), ("31-Dec-26 17:00", "18:30")],
+)
+def test_jinja_adds_undeclared_times(start, end):
+    source = b"{{ (T.Claim + T.Limit)|time('H:mm') }} {{ (T.Claim + '1:30')|time('H:mm') }} {{ 'at ' + T.Limit }}"
+    assert printed(open_template(source, "t.txt"), limits(f"{start}\t1:30")) == f"{end} {end} at 1:30"

@@ -10,7 +10,10 @@ from inkrun.data.spelling import BadValue, Spelling
 
 ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d(?::?\d\d)?)?)?")
 NOT_A_DATE = "is not a date; write it as 2026-03-31, or give a spreadsheet's cell a date format"
-is_duration = re.compile(r"\s*-?(?:(?:\d+\.)?\d+:\d\d(?::[\d.]+)?|P(?:\d+D|(?:\d+D)?T(?:[\d.]+[HMS])+))\s*").fullmatch
+is_duration = re.compile(
+    r"\s*-?(?:(?:\d+\.)?\d+:\d\d(?::[\d.]+)?(?i:\s*[ap]\.?m\.?)?|P(?:\d+D|(?:\d+D)?T(?:[\d.]+[HMS])+))\s*"
+).fullmatch
+_TIME_OF_DAY = re.compile(r"(?i)\s*(0?[1-9]|1[0-2]):([0-5]\d)(?::([0-5]\d))?\s*([ap])\.?m\.?\s*")
 _CLOCK = (
     r"(?i)(?:T|\b)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
     r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?P<utc>Z|UTC|GMT)?\s*(?P<offset>[-+]\d\d(?::?\d\d)?)?$"
@@ -165,7 +168,10 @@ def _foreign_months() -> dict[str, set[int]]:
 
 
 def read_duration(text: str) -> timedelta:
-    """A TimeSpan as .NET prints it (1.02:30:00) or as XML Schema does (P1DT2H30M)."""
+    """A TimeSpan as a clock shows it (5:00 PM), as .NET prints it (1.02:30:00) or as XML Schema does (P1DT2H30M)."""
+    if clock := _TIME_OF_DAY.fullmatch(text):
+        hour = int(clock[1]) % 12 + 12 * (clock[4].lower() == "p")
+        return timedelta(hours=hour, minutes=int(clock[2]), seconds=int(clock[3] or 0))
     seconds = r"(\d{1,9}(?:\.\d+)?)"
     match = re.fullmatch(rf"(-)?(?:(\d{{1,7}})\.)?(\d{{1,7}}):([0-5]\d)(?::{seconds})?", text) or re.fullmatch(
         rf"(-)?P(?=.)(?:(\d{{1,7}})D)?(?:T(?:(\d{{1,7}})H)?(?:(\d{{1,9}})M)?(?:{seconds}S)?)?", text

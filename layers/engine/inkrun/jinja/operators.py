@@ -8,6 +8,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
+from inkrun.data.dates import is_duration
 from inkrun.data.dressed import spells_zero
 from inkrun.errors import DataError, TemplateError
 from inkrun.jinja.rendering import rendering
@@ -52,6 +53,11 @@ def operands(sign: str, left: Any, right: Any) -> tuple[Any, Any]:
     if sign == "%" and text is left and not (values.is_supplied(text) and "%" not in text):
         return left, right
     if sign == "+" and isinstance(other, str):
+        if is_duration(right) and (values.is_supplied(left) or values.is_supplied(right)):
+            if is_duration(left):
+                return values.amount(left), values.amount(right)
+            if moment := values.is_supplied(left) and values.attempt(left, "DateTime"):
+                return moment, values.amount(right)
         if all(values.is_supplied(one) and values.attempt(one, "Decimal") is not None for one in (left, right)):
             raise DataError(f"{left[:40]!r} + {right[:40]!r} is unclear; add them with |decimal, or join them with ~")
         return left, right
