@@ -536,3 +536,9 @@ def test_a_sum_of_euros_is_not_printed_as_pounds(total):
 def test_jinja_adds_undeclared_times(start, end):
     source = b"{{ (T.Claim + T.Limit)|time('H:mm') }} {{ (T.Claim + '1:30')|time('H:mm') }} {{ 'at ' + T.Limit }}"
     assert printed(open_template(source, "t.txt"), limits(f"{start}\t1:30")) == f"{end} {end} at 1:30"
+
+
+def test_a_span_has_as_many_whole_days_either_way_round(language):
+    template = of_shifts(language, "[([T.End] - [T.Start]).Days]", "{{ (T.End - T.Start).days }}")
+    data = shifts("2026-12-31T09:00,2026-12-31", "2026-12-31,2026-12-25T14:30", "2026-12-25T14:30,2026-12-31")
+    assert printed(template, data) == "0 -5 5"

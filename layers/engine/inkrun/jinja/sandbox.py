@@ -125,6 +125,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
             return obj[attribute]
         if attribute == ITEM and (type(obj) is PlainValues or rendering.get().cells.is_element(obj)):
             return obj.only() if type(obj) is PlainValues else obj
+        if attribute == "days" and type(obj) is timedelta and obj.days < 0:  # Python's would be -1 for an hour
+            return -abs(obj).days
         if attribute in _DATE_PARTS and type(obj) is str:
             obj = rendering.get().values.typed(obj, "DateTime")
         elif type(obj) is int and hasattr(str, attribute):
