@@ -13,7 +13,7 @@ from jinja2.visitor import NodeTransformer
 from inkrun.data.names import fold
 from inkrun.data.reach import Need
 from inkrun.jinja import usage
-from inkrun.jinja.flow import COUNTS, TOTALS, Flow, is_total, member_of, name_of, picked_from, walk
+from inkrun.jinja.flow import COUNTS, TOTALS, Flow, filtered, is_total, member_of, name_of, picked_from, walk
 from inkrun.jinja.positions import only_lists, position_decides
 
 _EQUALS = ("eq", "equalto", "==")
@@ -40,11 +40,11 @@ class _Uses:
         for index in flow.all(nodes.Getitem):
             self._add(Need.DECISION, *flow.totalled(index.arg))
         for limit in flow.all(nodes.Filter):
-            self._add(
-                Need.DECISION, *flow.totalled(limit) if limit.name in ("min", "max") and not is_total(limit) else ()
-            )
+            if limit.name in ("min", "max") and not is_total(limit):
+                self._add(Need.DECISION, *flow.totalled(limit))
         for test in flow.all(nodes.Test):
-            self._add(Need.DECISION, *flow.totalled(test) if test.args else ())
+            if test.args:
+                self._add(Need.DECISION, *flow.totalled(test))
         for loop in flow.all(nodes.For):
             self._find_in_loop(loop)
 
@@ -141,23 +141,23 @@ class Totalled(NodeTransformer):
         item = _path(owner) if owner and id(owner) in self._items else nodes.Const(None)
         self.generic_visit(node)
         if table and search[1:]:
-            return _filtered(node, "#by_key", table, *search)
+            return filtered(node, "#by_key", table, *search)
         uses, searches = self._uses.get(id(node), ()), self._searches.get(id(node), ())
         is_listed = nodes.Const(id(node) in self._listed)
         for need, search in uses:
-            node = _filtered(node, "#totalled", nodes.Const(need.value), item, is_listed, *search)
+            node = filtered(node, "#totalled", nodes.Const(need.value), item, is_listed, *search)
         for search in searches:
-            node = _filtered(node, "#sought", *search)
+            node = filtered(node, "#sought", *search)
         return node
 
     def _loop(self, loop: nodes.For) -> nodes.For:
         table, keys = _table(loop.iter), [*_compared_keys(walk(loop.test), loop)] if loop.test else []
         self.generic_visit(loop)
         if id(loop) in self._listing:
-            loop.iter = _filtered(loop.iter, "#listed")
+            loop.iter = filtered(loop.iter, "#listed")
         elif table:
             for key in keys:
-                loop.iter = _filtered(loop.iter, "#by_key", table, *key)
+                loop.iter = filtered(loop.iter, "#by_key", table, *key)
         return loop
 
 
@@ -193,10 +193,6 @@ def _searches(flow: Flow) -> Iterator[tuple[nodes.Node, _Search]]:
 
 def _is_with_zero(comparison: nodes.Compare) -> bool:
     return comparison.ops[0].expr == nodes.Const(0)
-
-
-def _filtered(node: nodes.Node, name: str, *arguments: Any) -> nodes.Expr:
-    return nodes.Filter(node, name, list(arguments), [], None, None, lineno=node.lineno)
 
 
 def _start(node: nodes.Node | None) -> nodes.Node | None:

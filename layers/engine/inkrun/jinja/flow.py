@@ -32,6 +32,10 @@ def walk(node: nodes.Node) -> Iterator[nodes.Node]:
     yield from node.find_all(nodes.Node)
 
 
+def filtered(node: nodes.Node, name: str, *arguments: nodes.Node) -> nodes.Expr:
+    return nodes.Filter(node, name, list(arguments), [], None, None, lineno=node.lineno)
+
+
 def member_of(node: nodes.Node) -> tuple[nodes.Node, str] | None:
     """The row and the column of `row.Name` or `row["Name"]`."""
     match node:

@@ -38,6 +38,7 @@ from inkrun.jinja import (
 )
 from inkrun.jinja.cells import PlainValues
 from inkrun.jinja.declarations import Declarations
+from inkrun.jinja.flow import filtered
 from inkrun.jinja.interpolation import for_format, percent
 from inkrun.jinja.lists import LIST_FILTERS
 from inkrun.jinja.rendering import rendering
@@ -212,7 +213,7 @@ class _Guarded(NodeTransformer):
                 _, opening, inside = text.rpartition("<![CDATA[")
                 self._cdata = inside if opening and "]]>" not in inside else None
             elif self._cdata is not None and "<" not in self._cdata:  # among tags, it is a value in HTML
-                node.nodes[index] = _filtered(part, "#cdata")
+                node.nodes[index] = filtered(part, "#cdata")
         return node
 
     def visit_If(self, node: nodes.If) -> nodes.Node:
@@ -234,39 +235,39 @@ class _Guarded(NodeTransformer):
     def visit_Or(self, node: nodes.Or) -> nodes.Node:
         self.generic_visit(node)
         if not (isinstance(node.left, nodes.Filter) and node.left.name == "#condition"):
-            node.left = _filtered(node.left, "#zero")
+            node.left = filtered(node.left, "#zero")
         return node
 
     def visit_For(self, node: nodes.For) -> nodes.Node:
         if matched := usage.matched_by(node):
-            node.iter = _filtered(node.iter, "#searched", nodes.Const(matched[0]), matched[1])
+            node.iter = filtered(node.iter, "#searched", nodes.Const(matched[0]), matched[1])
         if node.test:
             node.test = _condition(node.test, node.body)
         self.generic_visit(node)
-        node.iter = _filtered(node.iter, "#counted")
+        node.iter = filtered(node.iter, "#counted")
         return node
 
     def visit_Concat(self, node: nodes.Concat) -> nodes.Node:
         are_values = nodes.Const(tuple(not isinstance(part, nodes.Const) for part in node.nodes))
         self.generic_visit(node)
-        node.nodes = [_filtered(part, "#text") for part in node.nodes]
+        node.nodes = [filtered(part, "#text") for part in node.nodes]
         if self._kind == "txt":
-            return _filtered(nodes.List(node.nodes, lineno=node.lineno), "#concat", are_values)
+            return filtered(nodes.List(node.nodes, lineno=node.lineno), "#concat", are_values)
         if self._kind == "json":
-            return _filtered(nodes.List(node.nodes, lineno=node.lineno), "#json")
+            return filtered(nodes.List(node.nodes, lineno=node.lineno), "#json")
         return node
 
     def visit_Const(self, node: nodes.Const) -> nodes.Node:
         if type(node.value) is float:
-            return _filtered(nodes.Const(repr(node.value), lineno=node.lineno), "#decimal")
+            return filtered(nodes.Const(repr(node.value), lineno=node.lineno), "#decimal")
         if type(node.value) is str and (len(node.value) <= 1 or operators.is_numeral(node.value)):
-            return _filtered(node, "#literal")
+            return filtered(node, "#literal")
         return node
 
     def visit_Getitem(self, node: nodes.Getitem) -> nodes.Node:
         self.generic_visit(node)
         if isinstance(node.arg, nodes.Slice):
-            node.node = _filtered(node.node, "#characters")
+            node.node = filtered(node.node, "#characters")
         return node
 
     def visit_Filter(self, node: nodes.Filter) -> nodes.Node:
@@ -277,7 +278,7 @@ class _Guarded(NodeTransformer):
         reads_once = node.name in (*_LAZY_FILTERS, "first", "join", "list", "sum")
         if reads_once and isinstance(node.node, nodes.Filter) and node.node.name == "#kept":
             node.node = node.node.node
-        return _filtered(node, "#kept") if node.name in _LAZY_FILTERS else node
+        return filtered(node, "#kept") if node.name in _LAZY_FILTERS else node
 
     def visit_Compare(self, node: nodes.Compare) -> nodes.Node:
         self.generic_visit(node)
@@ -295,8 +296,8 @@ def _place(cell: nodes.Getattr | nodes.Getitem) -> list[nodes.Expr]:
 def _compared(left: nodes.Expr, test: str, right: nodes.Expr) -> nodes.Expr:
     cells = [side for side in (left, right) if isinstance(side, nodes.Getattr | nodes.Getitem)]
     if test not in ("eq", "ne") or sum(isinstance(cell.node, nodes.Name) for cell in cells) < 2:
-        return _filtered(left, f"#{test}", right)
-    same = _filtered(left, "#cells_equal", right, *_place(cells[0]), *_place(cells[1]))
+        return filtered(left, f"#{test}", right)
+    same = filtered(left, "#cells_equal", right, *_place(cells[0]), *_place(cells[1]))
     return same if test == "eq" else nodes.Not(same, lineno=left.lineno)
 
 
@@ -311,11 +312,7 @@ def _condition(test: Any, if_true: Sequence[Any], if_false: Sequence[Any] = ()) 
         return cast("nodes.Expr", test)
     if isinstance(test, nodes.Filter) and test.name == "#condition":
         return test
-    return _filtered(test, "#condition", nodes.Const(usage.is_printed(test, if_true)))
-
-
-def _filtered(node: nodes.Node, name: str, *arguments: nodes.Node) -> nodes.Expr:
-    return nodes.Filter(node, name, list(arguments), [], None, None, lineno=node.lineno)
+    return filtered(test, "#condition", nodes.Const(usage.is_printed(test, if_true)))
 
 
 @pass_context  # so that Jinja does not run it while compiling

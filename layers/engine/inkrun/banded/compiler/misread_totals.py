@@ -38,13 +38,14 @@ class MisreadTotals:
         A bare total among words is only warned of, which keeps FastReport's results for those.
         """
         _keep_totals_for([band for band in self._order if _is_at_edge(band)])
-        for total in {total for band in self._order for _, _, total in _reads(band)}:
+        shown = {total for band in self._order for _, _, total in _reads(band)}
+        for total in shown:
             for one in (total, total.of_total):
                 if one and one.term and (feeder := self._scopes.feeder(one)):
                     one.amounts = amounts_of(one.term, feeder)
                     one.counts_at_end = bool(one.resets and (home := self._scopes.home(one)) and not home.in_flow)
         for total in totals:
-            self._check_feeding(total, compiler)
+            self._check_feeding(total, compiler, is_read=total in shown)
         for band in self._order:
             for design in band.walk() if band.visible else ():
                 read = (total for one in _expressions(design) for total in one.totals)
@@ -52,12 +53,11 @@ class MisreadTotals:
                 if faults and not (design.events or f"{design.name}.Text" in self._script):
                     self._settle(band, design, faults, compiler)
 
-    def _check_feeding(self, total: Total, compiler: Compiling) -> None:
+    def _check_feeding(self, total: Total, compiler: Compiling, *, is_read: bool) -> None:
         """Its Expression is read as its Evaluator prints, which is before that band's details do."""
         name, feeder = total.node.name, self._scopes.feeder(total)
         if not (total.term and feeder and feeder in self._order):
             return
-        is_read = any(one is total for band in self._order for _, _, one in _reads(band))
         if is_read and not (feeder.visible or total.counts_hidden or self._may_be_shown(feeder)):
             compiler.refuse(
                 f'total {name} adds up no rows, as {feeder.name} is hidden; set IncludeInvisibleRows="true"'

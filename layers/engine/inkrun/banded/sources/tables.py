@@ -138,10 +138,12 @@ class Tables(dict[Reading, Any]):
 
     def held(self, readings: Iterable[Reading], value: object) -> object:
         """To order or calculate with: the amount or date in a cell of an undeclared column of those."""
-        for reading in readings if type(value) is str else ():
+        if type(value) is not str:
+            return value
+        for reading in readings:
             if reading.is_untyped and (path := self._path(reading.column)):
                 whole = self._part(reading.column.source).whole
-                if dressed(whole, path) and isinstance(value, str) and value in texts_of(whole, path):
+                if dressed(whole, path) and value in texts_of(whole, path):
                     return value_in(whole, path, value, self.zone)
         return value
 
