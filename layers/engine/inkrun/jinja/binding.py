@@ -21,12 +21,11 @@ from inkrun.errors import DataError, LimitError, OptionError, ReportError, Templ
 from inkrun.export import Export, Output
 from inkrun.formats.culture import culture
 from inkrun.jinja import csv_cells, engines, page_margins, styles
-from inkrun.jinja.budget import Budget
+from inkrun.jinja.budget import Budget, within_limit
 from inkrun.jinja.plain_text import check_xml, encoded
 from inkrun.jinja.printed_values import PrintedValues
 from inkrun.jinja.rendering import Rendering, rendering
 from inkrun.jinja.rows import Views
-from inkrun.jinja.sandbox import within_limit
 from inkrun.jinja.turns import Turns
 from inkrun.jinja.unset import Unset
 from inkrun.jinja.values import Values

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sized
+from collections.abc import Iterable, Sized
 from time import thread_time
 from typing import Any
 
@@ -50,6 +50,21 @@ class Budget:
 def check_length(length: int, most: int = VALUE_LENGTH) -> None:
     if length > most:
         raise LimitError(f"the template makes a text or list longer than {most:,}")
+
+
+def within_length(value: Any) -> Any:
+    if isinstance(value, str | bytes | list):
+        check_length(len(value))
+    return value
+
+
+def within_limit(parts: Iterable[str]) -> list[str]:
+    kept, length = [], 0
+    for part in parts:
+        length += len(part)
+        check_length(length, OUTPUT_CHARACTERS)
+        kept.append(part)
+    return kept
 
 
 def check_operation(operator: str, left: Any, right: Any) -> None:

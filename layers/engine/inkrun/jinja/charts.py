@@ -11,9 +11,9 @@ from markupsafe import Markup
 
 from inkrun.errors import LimitError, TemplateError, did_you_mean
 from inkrun.graphics.charts.simple import Settings, simple_chart
+from inkrun.jinja.as_text import plain
 from inkrun.jinja.patterns import check_date_pattern, check_number_pattern
 from inkrun.jinja.rendering import rendering
-from inkrun.jinja.sandbox import plain
 from inkrun.prepared import Group, Item
 from inkrun.text import fonts_in
 from inkrun.write.escaping import escaped

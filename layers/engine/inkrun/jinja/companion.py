@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from inkrun.data import DataSet, Relation, type_name
 from inkrun.data.names import find_name
 from inkrun.export import parse_export
-from inkrun.jinja.sandbox import plain
+from inkrun.jinja.as_text import plain
 from inkrun.jinja.template import JinjaTemplate
 from inkrun.template import Needs
 

@@ -21,13 +21,13 @@ from inkrun.formats.general import format_value
 from inkrun.formats.numbers import fixed_point
 from inkrun.iban import checked_iban
 from inkrun.jinja import barcodes, zones
+from inkrun.jinja.as_text import plain
 from inkrun.jinja.budget import check_length
 from inkrun.jinja.csv_cells import cell
 from inkrun.jinja.dates import DATE_FILTERS
 from inkrun.jinja.patterns import check_date_pattern, check_number_pattern
 from inkrun.jinja.rendering import rendering
 from inkrun.jinja.rows import Rows
-from inkrun.jinja.sandbox import plain
 from inkrun.jinja.sepa import sepa_text
 from inkrun.jinja.unset import Unset
 from inkrun.jinja.values import Literal

@@ -12,10 +12,10 @@ from jinja2.filters import make_attrgetter, select_or_reject, sync_do_map
 from jinja2.runtime import Context
 
 from inkrun.errors import DataError, TemplateError
-from inkrun.jinja import short_lists
 from inkrun.jinja.operators import TESTS, among, equal, is_empty
 from inkrun.jinja.rendering import rendering
 from inkrun.jinja.rows import Row, Rows, are_keys
+from inkrun.jinja.short_lists.checks import check_keys
 
 Attribute = str | int | None
 
@@ -166,7 +166,7 @@ def selectattr(
 ) -> Iterator[Any]:
     """Choosing rows by a relation's key follows that relation. `origin` is the row and column of the value sought."""
     if len(arguments) == 3 and TESTS.get(arguments[1]) in (equal, among):
-        short_lists.check_keys(items, str(arguments[0]), arguments[2], *origin)
+        check_keys(items, str(arguments[0]), arguments[2], *origin)
         items = _searched(items, str(arguments[0]), origin[0])
         if is_empty(arguments[2]):
             items = [item for item in _listed(items) if not are_keys(item, arguments[0], *origin)]

@@ -20,7 +20,7 @@ from inkrun.data.reach import ByRow, Cut, Need, Part, Related, Share, part_of
 from inkrun.data.sameness import Sameness
 from inkrun.errors import DataError
 from inkrun.jinja.cells import Cells, PlainValues
-from inkrun.jinja.siblings import Siblings
+from inkrun.jinja.short_lists.siblings import Siblings
 from inkrun.jinja.values import TextColumn, Values
 
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")

@@ -17,7 +17,7 @@ from inkrun.data.names import find_name
 from inkrun.data.parameters import Parameter
 from inkrun.environment import Environment
 from inkrun.errors import LimitError, TemplateError
-from inkrun.jinja import apportioning, engines, usage
+from inkrun.jinja import engines, usage
 from inkrun.jinja.assertions import Assertions
 from inkrun.jinja.binding import BUILT_IN_NAMES, JinjaBinding
 from inkrun.jinja.bundle import open_bundle
@@ -26,6 +26,7 @@ from inkrun.jinja.filters import FILTERS
 from inkrun.jinja.resources import BASE_URL, location_of
 from inkrun.jinja.rows import link_of
 from inkrun.jinja.sandbox import Sandbox
+from inkrun.jinja.short_lists.uses import listed_alone
 from inkrun.template import Advice, Needs, TableNeed
 from inkrun.write.encoding import LINE_ENDS
 
@@ -91,7 +92,7 @@ class JinjaTemplate:
 
     @cached_property
     def listed_alone(self) -> set[str]:
-        return apportioning.listed_alone(self._trees)
+        return listed_alone(self._trees)
 
     @cached_property
     def printer(self) -> engines.Printer:

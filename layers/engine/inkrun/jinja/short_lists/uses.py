@@ -14,7 +14,7 @@ from inkrun.data.names import fold
 from inkrun.data.reach import Need
 from inkrun.jinja import usage
 from inkrun.jinja.flow import COUNTS, TOTALS, Flow, filtered, is_total, member_of, name_of, picked_from, walk
-from inkrun.jinja.positions import only_lists, position_decides
+from inkrun.jinja.short_lists.positions import only_lists, position_decides
 
 _EQUALS = ("eq", "equalto", "==")
 _CHOOSING = ("selectattr", "rejectattr", "select", "reject")
@@ -119,8 +119,8 @@ class _Uses:
                         self.of[id(stage)].append((need, found))
 
 
-class Totalled(NodeTransformer):
-    """Puts the filters of `short_lists` on one file's lists. `others` are the rest of the template's files."""
+class Checked(NodeTransformer):
+    """Puts the filters of `checks` on one file's lists. `others` are the rest of the template's files."""
 
     def __init__(self, tree: nodes.Template, others: Iterable[nodes.Template]) -> None:
         flow = Flow([tree, *others])

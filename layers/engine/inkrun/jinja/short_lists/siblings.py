@@ -1,16 +1,13 @@
 """A parent's children, reached from one of them, of which a burst has removed some. They can only be listed."""
 
 from collections.abc import Callable, Iterable
-from functools import wraps
 from typing import Any, NoReturn
 
 from inkrun.errors import DataError
 
-PASSING_FILTERS = ("list", "map", "reject", "rejectattr", "reverse", "select", "selectattr", "sort", "unique")
-
 
 class Siblings:
-    """It is no list, so whatever has not been taught to open it fails."""
+    """Not a list, so that any use but `listed` and `through` raises the fault."""
 
     __slots__ = ("_fault", "_items")
 
@@ -29,16 +26,6 @@ def listed(items: Any) -> Any:
     return items._items if type(items) is Siblings else items
 
 
-def passing(function: Callable[..., Any]) -> Callable[..., Any]:
+def through(siblings: Siblings, function: Callable[[Iterable[Any]], Iterable[Any]]) -> Siblings:
     """What a filter sorts or chooses from them lacks rows too."""
-    first = 1 if hasattr(function, "jinja_pass_arg") else 0
-
-    @wraps(function)
-    def passed(*arguments: Any, **named: Any) -> Any:
-        if type(given := arguments[first]) is not Siblings:
-            return function(*arguments, **named)
-        return Siblings(
-            list(function(*arguments[:first], given._items, *arguments[first + 1 :], **named)), given._fault
-        )
-
-    return passed
+    return Siblings(list(function(siblings._items)), siblings._fault)

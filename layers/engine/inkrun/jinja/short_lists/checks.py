@@ -1,4 +1,4 @@
-"""Filters that fail a burst's document where a list lacks rows that it needs. `apportioning` puts them in."""
+"""Filters that fail a burst's document where a list lacks rows that it needs. `uses` puts them in."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ from inkrun.data.joins import Key
 from inkrun.data.names import fold
 from inkrun.data.reach import Need, Share
 from inkrun.jinja.rows import Row, Rows, View, are_keys
-from inkrun.jinja.siblings import Siblings, listed
+from inkrun.jinja.short_lists.siblings import Siblings, listed
 
 
 class _Sought(NamedTuple):
