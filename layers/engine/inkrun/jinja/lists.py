@@ -14,7 +14,7 @@ from jinja2.runtime import Context
 from inkrun.errors import DataError, TemplateError
 from inkrun.jinja.operators import TESTS, among, equal, is_empty
 from inkrun.jinja.rendering import rendering
-from inkrun.jinja.rows import Row, Rows, are_keys
+from inkrun.jinja.rows import Rows, are_keys, table_of
 from inkrun.jinja.short_lists.checks import check_keys
 
 Attribute = str | int | None
@@ -48,7 +48,7 @@ def total(environment: Environment, items: Iterable[Any], attribute: Attribute =
             for value in amounts
             if (amount := value if type(value) in (int, Decimal) else values.amount(value)) is not None
         ]
-        place = f"{items[0]._view.table.name}.{attribute}" if type(items[0]) is Row else "a list in a sum"
+        place = f"{table}.{attribute}" if (table := table_of(items[0])) else "a list in a sum"
         values.count_nulls(len(items) - len(amounts), place)
         if timedelta in map(type, amounts):
             if any(amount and type(amount) is not timedelta for amount in amounts):
@@ -166,7 +166,7 @@ def selectattr(
 ) -> Iterator[Any]:
     """Choosing rows by a relation's key follows that relation. `origin` is the row and column of the value sought."""
     if len(arguments) == 3 and TESTS.get(arguments[1]) in (equal, among):
-        check_keys(items, str(arguments[0]), arguments[2], *origin)
+        check_keys(items, (str(arguments[0]), *origin), arguments[2])
         items = _searched(items, str(arguments[0]), origin[0])
         if is_empty(arguments[2]):
             items = [item for item in _listed(items) if not are_keys(item, arguments[0], *origin)]

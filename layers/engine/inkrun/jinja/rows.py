@@ -206,8 +206,8 @@ class View:
             mine, theirs = way.ends
             if fold(column) in (fold(key.names[0]) for key in mine.keys) and (other := self.views.find(theirs.table)):
                 follow = other.follower(way._replace(is_down=not way.is_down), self)
-                if isinstance(origin, Row | Rows) and origin._view is other:
-                    starts = [origin._index] if isinstance(origin, Row) else origin._indexes
+                if (sought := selection_of(origin)) and sought.view is other:
+                    starts = sought.indexes
                 else:
                     # A row above the burst's own may be the document's by one way, and its parent by another.
                     starts = other.part.reached() if way.is_down or other.part.is_own else ()
@@ -323,6 +323,33 @@ class View:
         )
 
 
+class Selection(NamedTuple):
+    """The rows of a table that a `Row` or `Rows` stands for."""
+
+    view: View
+    indexes: Sequence[int]
+    under: tuple[Related, int] | None
+    """The relation and the row whose children they are."""
+    is_above: bool
+    """Whether the way to them led up to a parent."""
+
+    @property
+    def is_whole_table(self) -> bool:
+        view = self.view
+        return not self.under and len(self.indexes) == len(view.table) and view.views.find(view.table.name) is view
+
+
+def selection_of(value: object) -> Selection | None:
+    if type(value) is Row:
+        return Selection(value._view, (value._index,), None, value._is_above)
+    return Selection(value._view, value._indexes, value._under, value._is_above) if type(value) is Rows else None
+
+
+def table_of(row: object) -> str:
+    """The name of a row's table. Empty for anything but a row."""
+    return row._view.table.name if type(row) is Row else ""
+
+
 def are_keys(one: object, column: object, other: object, its_column: object) -> bool:
     """Whether a relation pairs these two rows' columns."""
     if not (isinstance(one, Row | Rows) and isinstance(other, Row | Rows)):
@@ -382,10 +409,7 @@ class Rows:
         is_above: bool = False,
         stray_key: str = "",
     ) -> None:
-        """`under` is the relation and the row whose children they are. `is_above`: the way to them led up.
-
-        `stray_key` says which key on that way matches no row.
-        """
+        """`stray_key` names a key on the way to them that matches no row. For the rest, see `Selection`."""
         self._stray_key = stray_key
         self._is_above = is_above
         self._under = under

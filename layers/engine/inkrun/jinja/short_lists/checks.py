@@ -1,137 +1,144 @@
 """Filters that fail a burst's document where a list lacks rows that it needs. `uses` puts them in."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from inkrun.data.joins import Key
 from inkrun.data.names import fold
 from inkrun.data.reach import Need, Share
-from inkrun.jinja.rows import Row, Rows, View, are_keys
+from inkrun.jinja.rows import Rows, Selection, View, Way, are_keys, selection_of, table_of
 from inkrun.jinja.short_lists.siblings import Siblings, listed
 
+Search = tuple[str, object, str]
+"""A list goes on to be narrowed to one value of a column: that column, and the row and column that hold the value.
 
-class _Sought(NamedTuple):
-    """The cell whose value a list is searched for: a column of some rows of a table."""
-
-    view: View
-    rows: Sequence[int]
-    column: str
+A part that the template does not show is empty.
+"""
 
 
-def _sought(origin: object, column: str) -> _Sought | None:
-    if isinstance(origin, Row | Rows):
-        return _Sought(origin._view, [origin._index] if isinstance(origin, Row) else origin._indexes, column)
+def _in_burst(items: object) -> tuple[Selection, Share] | None:
+    """The rows of a list, and the document's share of the data. None for other values, and outside a burst."""
+    if type(items) is Rows and (rows := selection_of(items)) and isinstance(share := rows.view.views.data, Share):
+        return rows, share
     return None
-
-
-def _share_of(items: object) -> Share | None:
-    data = items._view.views.data if type(items) is Rows else None
-    return data if isinstance(data, Share) else None
-
-
-def _is_whole_table(rows: Rows) -> bool:
-    view = rows._view
-    return not rows._under and len(rows) == len(view.table) and view.views.find(view.table.name) is view
 
 
 def _key(view: View, column: str) -> Key:
     return Key((column,), view.declared_type(column))
 
 
-def totalled(
-    items: Any, use: str, owner: object, is_listed: bool, column: str = "", origin: object = None, its_column: str = ""
-) -> Any:
-    """`owner` is the loop's item that has the list, under which its total may be printed. Under a row that
-    every recipient sees, that is only a footer if some loop lists the rows: `is_listed`.
+def _lacks_children(rows: Selection, share: Share) -> bool:
+    if not rows.under:
+        return False
+    related, parent = rows.under
+    return related.lacks_children(parent, share)
 
-    The list may go on to be narrowed to one value of `column`: that of the row `origin`, if the template shows it.
+
+def _totalled(items: Any, owner: object, is_listed: bool) -> Any:
+    """A total of a row's children may cover only the recipient's, if it is the footer of their list.
+
+    `owner` is the loop's item that has the list. Under a row that every recipient sees, the total is a footer only if
+    some loop lists the rows: `is_listed`.
     """
-    if (share := _share_of(items)) is None:
-        return items
-    view = items._view
-    is_footer = (
-        type(owner) is Row
-        and view.table.name not in share.division.wanted_whole
-        and (is_listed or owner._view.table.name in share.division.wholes)
-    )
-    if use == Need.TOTAL and (is_footer or not items._under):
-        return items
-    need = Need(use)
-    if need is Need.SHARE:
-        parent = owner if items._under else origin
-        if type(parent) is Row:
-            share.check_share(view.table, parent._view.table.name)
-        elif column:
-            share.check_share(view.table, view.table.name, column)
-        return items
-    if items._under:
-        lacks = items._under[0].lacks_children(items._under[1], share)
-    else:
-        lacks = _is_whole_table(items) and _lacks_rows(view, share, need, column, _sought(origin, its_column))
-    if lacks:
-        raise share.partial_total(need, view.table)
+    if found := _in_burst(items):
+        rows, share = found
+        table, parent, division = rows.view.table, table_of(owner), share.division
+        is_footer = parent and table.name not in division.wanted_whole and (is_listed or parent in division.wholes)
+        if not is_footer and _lacks_children(rows, share):
+            raise share.partial_total(Need.TOTAL, table)
     return items
 
 
-def _lacks_rows(view: View, share: Share, need: Need, column: str, sought: _Sought | None) -> bool:
-    if sought:
+def _apportioned(items: Any, owner: object, search: Search) -> Any:
+    """For a total that is divided by the grand total of its table."""
+    if found := _in_burst(items):
+        (rows, share), (column, origin, _) = found, search
+        table = rows.view.table
+        if parent := table_of(owner if rows.under else origin):
+            share.check_share(table, parent)
+        elif column:
+            share.check_share(table, table.name, column)
+    return items
+
+
+def _needed(items: Any, use: str, search: Search) -> Any:
+    """For every other `Need`, which takes all the rows that the search would find."""
+    if found := _in_burst(items):
+        (rows, share), need = found, Need(use)
+        if _lacks_children(rows, share) or (rows.is_whole_table and _lacks_rows(rows.view, share, need, search)):
+            raise share.partial_total(need, rows.view.table)
+    return items
+
+
+def _lacks_rows(view: View, share: Share, need: Need, search: Search) -> bool:
+    column, origin, its_column = search
+    if sought := selection_of(origin):
         for way in sought.view.ways:
-            if way.ends[1].table == view.table.name and way.columns == (fold(sought.column), fold(column)):
+            if way.ends[1].table == view.table.name and way.columns == (fold(its_column), fold(column)):
                 related = sought.view.relation(way, view)
-                return way.is_down and any(related.lacks_children(row, share) for row in sought.rows)
-        if sought.view is view and fold(column) != fold(sought.column):  # it looks for another row
+                return way.is_down and any(related.lacks_children(row, share) for row in sought.indexes)
+        if sought.view is view and fold(column) != fold(its_column):  # it looks for another row
             return share.lacks_rows(view.table, view.views.zone)
     if view.table.has_column(column):
         return share.lacks_rows(view.table, view.views.zone, _key(view, column))
     return not need.is_for_parents and share.lacks_rows(view.table, view.views.zone)
 
 
-def searched(items: Any, column: str, origin: object, its_column: str) -> Any:
+def _searched(items: Any, search: Search) -> Any:
     """For a search by columns that no relation pairs."""
-    if (share := _share_of(items)) is None or not _is_whole_table(items) or not (sought := _sought(origin, its_column)):
-        return items
-    view, other = items._view, sought.view
-    if (
-        not other.are_related(its_column, view, column)
-        and view.table.has_column(column)
-        and other.table.has_column(its_column)
-    ):
-        rows = other.part.whole.take([*map(other.part.row, sought.rows)])
-        share.check_search(rows, _key(other, its_column), view.table, _key(view, column), view.views.zone)
+    column, origin, its_column = search
+    if (found := _in_burst(items)) and (sought := selection_of(origin)):
+        rows, share = found
+        view, other = rows.view, sought.view
+        if (
+            rows.is_whole_table
+            and not other.are_related(its_column, view, column)
+            and view.table.has_column(column)
+            and other.table.has_column(its_column)
+        ):
+            origins = other.part.whole.take([*map(other.part.row, sought.indexes)])
+            share.check_search(origins, _key(other, its_column), view.table, _key(view, column), view.views.zone)
     return items
 
 
-def check_keys(items: Any, column: str, value: object, origin: object, its_column: str) -> None:
+def check_keys(items: Any, search: Search, value: object) -> None:
     """For selectattr, whose value may be a group's, or a list of keys."""
-    share = _share_of(items)
-    if share and share.division.cut_by and _is_whole_table(items) and not are_keys(items, column, origin, its_column):
-        share.check_keys(items._view.table, column, value if isinstance(value, list | tuple) else [value])
+    if found := _in_burst(items):
+        rows, share = found
+        if share.division.cut_by and rows.is_whole_table and not are_keys(items, *search):
+            share.check_keys(rows.view.table, search[0], value if isinstance(value, list | tuple) else [value])
 
 
-def by_key(items: Any, table: Any, column: str, origin: Any, its_column: str) -> Any:
+def _by_key(items: Any, table: Any, search: Search) -> Any:
     """`items` were chosen from `table` by a key. If that goes up to a parent, its children may not all be here."""
-    if (share := _share_of(table)) is None or type(items) is Siblings or not _is_whole_table(table):
+    column, origin, its_column = search
+    if not (found := _in_burst(table)) or type(items) is Siblings or not (sought := selection_of(origin)):
         return items
-    view, sought = table._view, _sought(origin, its_column)
-    for way in view.ways:
-        if (
-            sought
-            and not way.is_down
-            and way.columns[0] == fold(column)
-            and (parent := view.views.find(way.link.parent.table))
-        ):
-            ups = (up for up in sought.view.ways if not up.is_down and up.link.parent == way.link.parent)
-            follows = [sought.view.follower(up, parent) for up in ups if up.columns[0] == fold(its_column)]
-            found = [row for follow in follows for start in sought.rows for row in follow(start)]
-            if (
-                sought.view is parent
-                and origin._is_above
-                and fold(its_column) == fold(way.link.parent.keys[0].names[0])
-            ):
-                found += sought.rows
-            if any(view.relation(way, parent).lacks_children(row, share) for row in found):
+    rows, share = found
+    view = rows.view
+    for way in view.ways if rows.is_whole_table else ():
+        if not way.is_down and way.columns[0] == fold(column) and (parent := view.views.find(way.link.parent.table)):
+            named = [*_parents_named(sought, its_column, way, parent)]
+            if any(view.relation(way, parent).lacks_children(row, share) for row in named):
                 return Siblings(list(items), share.partial_total(Need.SIBLINGS, view.table))
     return items
 
 
-FILTERS = {"#totalled": totalled, "#sought": searched, "#by_key": by_key, "#listed": listed}
+def _parents_named(sought: Selection, column: str, way: Way, parent: View) -> Iterator[int]:
+    """The rows of `parent` whose key is in that column: as a child's key to them, or as their own."""
+    for up in sought.view.ways:
+        if not up.is_down and up.link.parent == way.link.parent and up.columns[0] == fold(column):
+            follow = sought.view.follower(up, parent)
+            yield from (row for start in sought.indexes for row in follow(start))
+    if sought.view is parent and sought.is_above and fold(column) == fold(way.link.parent.keys[0].names[0]):
+        yield from sought.indexes
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "#totalled": _totalled,
+    "#apportioned": _apportioned,
+    "#needed": _needed,
+    "#sought": _searched,
+    "#by_key": _by_key,
+    "#listed": listed,
+}

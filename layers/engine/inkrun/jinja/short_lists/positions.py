@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
+from enum import Enum, auto
 
 from jinja2 import nodes
 
@@ -12,15 +13,20 @@ _POSITIONS = ("loop.first", "loop.last", "loop.index", "loop.index0", "loop.prev
 _ARITHMETIC = (nodes.Add, nodes.Sub, nodes.Mul, nodes.Div, nodes.FloorDiv, nodes.Pow)
 
 
-def only_lists(loop: nodes.For, flow: Flow) -> bool:
-    """An `else` asks whether there are items, and a namespace carries an answer out of the loop."""
+class LoopUse(Enum):
+    LISTS = auto()
+    """It only prints its items."""
+    ASKS = auto()
+    """It counts them, has an `else` for none, or carries an answer out in a namespace."""
+    RANKS = auto()
+    """A position enters a calculation with the item, or chooses between figures."""
+
+
+def use_of(loop: nodes.For, flow: Flow) -> LoopUse:
+    if _decides(loop.body, set(_POSITIONS), {name_of(node) for node in walk(loop.target)} - {""}, flow, ()):
+        return LoopUse.RANKS
     counts = any(name_of(node) in LOOP_COUNTS for node in _own(loop.body))
-    return not (loop.else_ or counts or loop.find(nodes.NSRef) or position_decides(loop, flow))
-
-
-def position_decides(loop: nodes.For, flow: Flow) -> bool:
-    """Whether a position enters a calculation with the item, or chooses between figures."""
-    return _decides(loop.body, set(_POSITIONS), {name_of(node) for node in walk(loop.target)} - {""}, flow, ())
+    return LoopUse.ASKS if loop.else_ or counts or loop.find(nodes.NSRef) else LoopUse.LISTS
 
 
 def _decides(body: list[nodes.Node], places: set[str], items: set[str], flow: Flow, callers: tuple[str, ...]) -> bool:
@@ -58,7 +64,7 @@ def _decides(body: list[nodes.Node], places: set[str], items: set[str], flow: Fl
 
 
 def _own(body: Iterable[nodes.Node]) -> Iterator[nodes.Node]:
-    """In an inner loop, `loop` is another."""
+    """Without the bodies of inner loops, which have their own `loop`."""
     for node in body:
         yield node
         yield from _own([node.iter] if isinstance(node, nodes.For) else node.iter_child_nodes())

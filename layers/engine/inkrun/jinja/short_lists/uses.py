@@ -14,7 +14,7 @@ from inkrun.data.names import fold
 from inkrun.data.reach import Need
 from inkrun.jinja import usage
 from inkrun.jinja.flow import COUNTS, TOTALS, Flow, filtered, is_total, member_of, name_of, picked_from, walk
-from inkrun.jinja.short_lists.positions import only_lists, position_decides
+from inkrun.jinja.short_lists.positions import LoopUse, use_of
 
 _EQUALS = ("eq", "equalto", "==")
 _CHOOSING = ("selectattr", "rejectattr", "select", "reject")
@@ -29,6 +29,8 @@ class _Uses:
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
         self.of: dict[int, list[tuple[Need, _Search]]] = defaultdict(list)
+        self.listing: set[int] = set()
+        """The ids of the loops that only list their items."""
         self._find_totals_and_picks()
         for division in flow.all(nodes.Div, nodes.FloorDiv):
             self._add(Need.DIVISOR, *flow.totalled(division.right), *flow.looped_over(division.right))
@@ -96,10 +98,12 @@ class _Uses:
 
     def _find_in_loop(self, loop: nodes.For) -> None:
         flow = self._flow
-        if position_decides(loop, flow):
-            self._add(Need.POSITION, loop.iter)
-        if only_lists(loop, flow):
+        use = use_of(loop, flow)
+        if use is LoopUse.LISTS:
+            self.listing.add(id(loop))
             return
+        if use is LoopUse.RANKS:
+            self._add(Need.POSITION, loop.iter)
         for comparison in loop.find_all(nodes.Compare):
             for mine, theirs in permutations((comparison.expr, comparison.ops[0].expr)):
                 is_mine = (cell := member_of(mine)) and name_of(cell[0]) == name_of(loop.target)
@@ -124,8 +128,7 @@ class Checked(NodeTransformer):
 
     def __init__(self, tree: nodes.Template, others: Iterable[nodes.Template]) -> None:
         flow = Flow([tree, *others])
-        self._uses = _Uses(flow).of
-        self._listing = {id(loop) for loop in flow.all(nodes.For) if only_lists(loop, flow)}
+        self._uses = _Uses(flow)
         self._searches: dict[int, list[_Search]] = defaultdict(list)
         for items, search in _searches(flow):
             self._searches[id(_start(items))].append(search)
@@ -141,23 +144,28 @@ class Checked(NodeTransformer):
         item = _path(owner) if owner and id(owner) in self._items else nodes.Const(None)
         self.generic_visit(node)
         if table and search[1:]:
-            return filtered(node, "#by_key", table, *search)
-        uses, searches = self._uses.get(id(node), ()), self._searches.get(id(node), ())
+            return filtered(node, "#by_key", table, _as_argument(search))
+        uses, searches = self._uses.of.get(id(node), ()), self._searches.get(id(node), ())
         is_listed = nodes.Const(id(node) in self._listed)
         for need, search in uses:
-            node = filtered(node, "#totalled", nodes.Const(need.value), item, is_listed, *search)
+            if need is Need.TOTAL:
+                node = filtered(node, "#totalled", item, is_listed)
+            elif need is Need.SHARE:
+                node = filtered(node, "#apportioned", item, _as_argument(search))
+            else:
+                node = filtered(node, "#needed", nodes.Const(need.value), _as_argument(search))
         for search in searches:
-            node = filtered(node, "#sought", *search)
+            node = filtered(node, "#sought", _as_argument(search))
         return node
 
     def _loop(self, loop: nodes.For) -> nodes.For:
         table, keys = _table(loop.iter), [*_compared_keys(walk(loop.test), loop)] if loop.test else []
         self.generic_visit(loop)
-        if id(loop) in self._listing:
+        if id(loop) in self._uses.listing:
             loop.iter = filtered(loop.iter, "#listed")
         elif table:
             for key in keys:
-                loop.iter = filtered(loop.iter, "#by_key", table, *key)
+                loop.iter = filtered(loop.iter, "#by_key", table, _as_argument(key))
         return loop
 
 
@@ -191,12 +199,18 @@ def _searches(flow: Flow) -> Iterator[tuple[nodes.Node, _Search]]:
             yield from ((loop.iter, search) for search in term if search[1:] not in others)
 
 
+def _as_argument(search: _Search) -> nodes.Tuple:
+    """Gives a `checks.Search` while rendering."""
+    unknown = map(nodes.Const, ("", None, "")[len(search) :])
+    return nodes.Tuple([*search, *unknown], "load")
+
+
 def _is_with_zero(comparison: nodes.Compare) -> bool:
     return comparison.ops[0].expr == nodes.Const(0)
 
 
 def _start(node: nodes.Node | None) -> nodes.Node | None:
-    """Of a chain of filters."""
+    """The value that a chain of filters starts from."""
     while isinstance(node, nodes.Filter):
         node = node.node
     return node
