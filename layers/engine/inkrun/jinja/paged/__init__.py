@@ -32,7 +32,7 @@ _DEFAULT_STYLES = weasyprint.CSS(string="tr { break-inside: avoid }" + concealed
 
 
 class OtherFontsLoaded(Exception):
-    """Try again with new `Fonts`."""
+    """The `Fonts` hold an earlier document's @font-face rules. Try again with new ones."""
 
 
 def lay_out(html: Any, sheets: Sheets, settings: dict[str, Any], signs: str) -> tuple[Any, list[str]]:
@@ -102,7 +102,7 @@ def _number_reversed_lists(root: Any) -> None:
 
 def _keep_signs_with_amounts(root: Any, signs: str) -> None:
     def joined(text: str) -> str:
-        """A no-break space would be copied out of the PDF as one."""
+        """Uses a word joiner, since a no-break space would show in text that is copied out of the PDF."""
         text = SIGN_BEFORE_CURRENCY.sub(JOINED, text)
         return re.sub(signs, lambda sign: sign[0].replace(" ", " \u2060"), text) if signs else text
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from inkrun.jinja.paged.content import BoxPath
 
 SLACK = 1.0  # px, about the blank at the side of a letter
+PX_PER_POINT = 4 / 3
 _LETTER_HEIGHT = 0.65  # of the font size: what must be seen above the baseline
 
 
@@ -45,6 +46,8 @@ class Limit(NamedTuple):
 
 
 class Painted(NamedTuple):
+    """A text, a picture, or a box that may cover them. `area` is the part that no clip cuts off."""
+
     area: Area
     place: BoxPath
     matrix: Any

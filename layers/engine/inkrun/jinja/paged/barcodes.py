@@ -29,7 +29,7 @@ def bars_of(box: Any) -> Area:
 
 
 def hold(content: Content) -> None:
-    """Before layout."""
+    """Before layout: keeps each barcode from being squeezed by its neighbours, or growing past its column."""
     for place in content.pieces:
         code = place.box
         if is_barcode(code):
@@ -51,8 +51,8 @@ def hold(content: Content) -> None:
 def _described(box: Any) -> Box:
     style = box.style
     display = next((one for one in ("flex", "table") if one in style["display"]), style["display"][0])
-    sizes = (_length(style[name]) for name in ("width", "max_width", "height"))
-    return Box(next(sizes), next(sizes), next(sizes), display, style["table_layout"] == "fixed")
+    width, max_width, height = (_length(style[name]) for name in ("width", "max_width", "height"))
+    return Box(width, max_width, height, display, style["table_layout"] == "fixed")
 
 
 def _length(value: Any) -> Length:

@@ -10,9 +10,9 @@ from typing import Any
 from weasyprint.formatting_structure.boxes import BlockLevelBox
 
 from inkrun.jinja import unseen
-from inkrun.jinja.paged.content import has_no_room
+from inkrun.jinja.paged.content import has_no_room, unwrapped
 
-# WeasyPrint drops the properties that it does not know, and keeps variables.
+# WeasyPrint drops the properties that it does not know, so they are rewritten as variables, which it keeps.
 _AS_VARIABLES = {
     r"::details-content\s*\{[^{}]*?content-visibility\s*:\s*(?:visible|auto|initial|unset)[^{}]*": (
         ":is(details) { --inkrun-opens: 1"
@@ -21,7 +21,7 @@ _AS_VARIABLES = {
     r"(?<![-\w])-webkit-text-security(?=\s*:)": "--inkrun-dots",
 }
 EFFECTS = ("clip-path", "filter", "backdrop-filter", "mask", "mask-image")
-"""These stay as well, for WeasyPrint to warn of, and to use in an SVG."""
+"""These are copied to a variable and not replaced, since WeasyPrint warns of them and uses some in an SVG."""
 _EFFECT = re.compile(
     rf"(?i)(^|[{{;]|\*/)(\s*+)(?:-webkit-)?({'|'.join(EFFECTS)}|overflow(?:-[xy])?|scale)\s*:"
     r"""((?:"[^"]*"|'[^']*'|url\([^()"']*\)|[^;{}])*+)(?!\{)"""
@@ -38,6 +38,7 @@ _MOST_VARIABLES = 100  # in one value
 
 
 def translated(css: str) -> str:
+    """The same CSS, with variables that `declared` can read."""
     for pattern, variable in _AS_VARIABLES.items():
         css = re.sub(pattern, variable, css, flags=re.I)
     return _EFFECT.sub(
@@ -50,7 +51,7 @@ def _variable(name: str) -> str:
 
 
 def prepare(root: Any) -> None:
-    """Before the styles are worked out."""
+    """Before the styles are worked out: translates `style` attributes, masks passwords, and picks the shown option."""
     for element in root.iterfind(".//*[@style]"):
         if re.search(HINT, element.get("style"), re.I):
             element.set("style", translated(element.get("style")))
@@ -71,7 +72,10 @@ def prepare(root: Any) -> None:
 
 @contextmanager
 def left_out(root: Any, style_for: Callable[[Any], Any]) -> Iterator[None]:
-    """While the boxes are built. Then it is put back, since a style sheet in it counts for the next layout too."""
+    """Takes concealed content out of the tree while the boxes are built.
+
+    It is put back afterwards, since a style sheet inside it counts for the next layout too.
+    """
     kept: dict[Any, tuple[str | None, str | None, list[Any]]] = {}
 
     def keep(element: Any) -> None:
@@ -107,19 +111,19 @@ def left_out(root: Any, style_for: Callable[[Any], Any]) -> Iterator[None]:
 
 
 def leave_unpainted(box: Any) -> None:
-    """After layout. What has no opacity, or is clipped to nothing, could still be copied out of the PDF."""
+    """Hides a laid-out box that has no opacity or is clipped to nothing. Its text could be copied out of the PDF."""
     is_clipped = isinstance(box, BlockLevelBox) and box.style["overflow"] != "visible"
     if not box.style["opacity"] or (is_clipped and not box.padding_width() * box.padding_height()):
         waiting = [box]
         while waiting:
-            inner = getattr(inner := waiting.pop(), "_box", inner)
+            inner = unwrapped(waiting.pop())
             inner.style = inner.style.copy()
             inner.style["visibility"] = "hidden"
             waiting += inner.children
 
 
 def _is_collapsed(style: Any) -> bool:
-    """In a way that WeasyPrint ignores, such as `overflow-y: hidden` with no height."""
+    """Whether it has no size by a style that WeasyPrint ignores, such as `overflow-y: hidden` with no height."""
     if re.fullmatch(r"0%?( +0%?)*", declared(style, "scale")):
         return True
     clips = declared(style, "overflow") not in ("", "visible", "initial", "unset") and style["overflow"] == "visible"
@@ -138,7 +142,7 @@ def _pass_on(element: Any, style: Any) -> None:
 
 
 def declared(style: Any, name: str, *, keeps_case: bool = False) -> str:
-    """On the element itself, with its variables filled in."""
+    """A translated property's value on the element itself, with its variables filled in."""
     found = getattr(style, "cascaded", {}).get(f"__inkrun_{name.replace('-', '_')}")
     if not found:
         return ""
@@ -152,7 +156,7 @@ def declared(style: Any, name: str, *, keeps_case: bool = False) -> str:
 
 
 def _written(tokens: Any) -> str:
-    """WeasyPrint wraps those that use a variable."""
+    """WeasyPrint wraps the tokens of a value that uses a variable."""
     return " ".join(token.serialize() for token in getattr(tokens, "tokens", tokens))
 
 

@@ -10,11 +10,11 @@ from weasyprint.formatting_structure.boxes import ReplacedBox, TextBox
 
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\u200f\u202b\u202e\u2067\ufb1d-\ufdff\ufe70-\ufefc]")
 _FAR = 999  # px; nobody moves text this far up or left except to hide it
-_SPECK = 2  # px; a box or a font smaller than this is not meant to be read
+SPECK = 2  # px; a box or a font smaller than this is not meant to be read
 
 
 class BoxPath(NamedTuple):
-    """A box, and the way to it."""
+    """A box with its ancestors, since WeasyPrint's boxes do not know their parents."""
 
     box: Any
     parent: BoxPath | None
@@ -27,12 +27,12 @@ class BoxPath(NamedTuple):
 
 
 class Content:
-    """Numbers each piece in `box.piece`, which layout copies to its fragments."""
+    """Gives each text and picture a number in `box.piece`. Layout copies it, so their fragments can be found."""
 
     def __init__(self, roots: Iterable[Any]) -> None:
         self.pieces: list[BoxPath] = []
-        self.shown: dict[Any, Any] = {}
-        """The outermost box of each element that is not hidden."""
+        self.shown: set[Any] = set()
+        """The elements that are not hidden."""
         self.has_right_to_left = False
         self._hidden: dict[int, tuple[bool, Any]] = {}
         for root in roots:
@@ -43,7 +43,7 @@ class Content:
         style = box.style
         known = self._hidden.get(id(style))
         if known is None:
-            known = self._hidden[id(style)] = _hides(style), style  # held, so that its id stays its own
+            known = self._hidden[id(style)] = _hides(style), style  # keeps the style alive, or its id could be reused
             self.has_right_to_left |= style["direction"] == "rtl"
         return known[0] or box.is_leader or (box.element_tag or "").endswith("::marker")
 
@@ -51,8 +51,8 @@ class Content:
         if self.hides(box):
             return
         place = BoxPath(box, parent)
-        if box.element not in self.shown and box.style["visibility"] == "visible":
-            self.shown[box.element] = box
+        if box.style["visibility"] == "visible":
+            self.shown.add(box.element)
         if isinstance(box, TextBox | ReplacedBox):
             if isinstance(box, TextBox) and not box.text.isascii() and _RIGHT_TO_LEFT.search(box.text):
                 self.has_right_to_left = True
@@ -63,12 +63,17 @@ class Content:
             self._note(child, place)
 
 
+def unwrapped(box: Any) -> Any:
+    """After layout, an absolutely positioned box stands behind a placeholder."""
+    return getattr(box, "_box", box)
+
+
 def is_visible(leaf: Any) -> bool:
     style = leaf.style
     if style["visibility"] != "visible":
         return False
     if isinstance(leaf, TextBox):
-        return bool(leaf.text.strip() and style["font_size"] >= _SPECK and style["color"].alpha)
+        return bool(leaf.text.strip() and style["font_size"] >= SPECK and style["color"].alpha)
     return True
 
 
@@ -76,10 +81,23 @@ def is_fixed(box: Any) -> bool:
     return bool(box.style["position"] == "fixed")
 
 
+def is_positioned(box: Any) -> bool:
+    return bool(box.style["position"] != "static")
+
+
+def tag_of(element: Any) -> str:
+    """Without its namespace. A comment has none."""
+    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+
+
 def name_of(element: Any) -> str:
     """Such as <div class="total">."""
     attribute = next((f' {key}="{element.get(key)[:40]}"' for key in ("id", "class") if element.get(key)), "")
-    return f"<{element.tag.rpartition('}')[2]}{attribute}>"
+    return f"<{tag_of(element)}{attribute}>"
+
+
+def owner_of(box: Any) -> str:
+    return "a page margin" if box.element is None else name_of(box.element)
 
 
 def _is_rewritten(place: BoxPath) -> bool:
@@ -102,7 +120,7 @@ def _hides(style: Any) -> bool:
             return True
         if style["clip"] and "auto" not in style["clip"]:
             top, right, bottom, left = style["clip"]
-            if min(abs(right - left), bottom - top) < _SPECK:
+            if min(abs(right - left), bottom - top) < SPECK:
                 return True
     if style["overflow"] == "visible":
         return False
@@ -115,10 +133,10 @@ def _hides(style: Any) -> bool:
 def has_no_room(style: Any) -> bool:
     axes = ["width"]
     if not any(getattr(style[side], "value", 1) for side in ("padding_top", "padding_bottom")):
-        axes.append("height")  # with padding, no height is the way to keep a box's proportions
+        axes.append("height")  # a height of 0 with padding is the usual way to set an aspect ratio
     axes = [axis for axis in axes if not getattr(style[f"min_{axis}"], "value", 0)]
     sizes = [f"max_{axis}" for axis in axes] + ([] if style["flex_grow"] else axes)
-    return any(getattr(style[size], "unit", "") == "px" and style[size].value < _SPECK for size in sizes)
+    return any(getattr(style[size], "unit", "") == "px" and style[size].value < SPECK for size in sizes)
 
 
 def _pixels(length: Any) -> float:

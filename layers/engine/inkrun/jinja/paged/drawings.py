@@ -19,7 +19,7 @@ def has_text(box: Any) -> bool:
 
 
 def hiding_filter(box: Any) -> str:
-    """One that makes a text or a picture in the drawing unreadable. WeasyPrint would draw that sharp."""
+    """A filter that is meant to make a text or a picture in the drawing unreadable. WeasyPrint would draw it sharp."""
     svg = _drawing(box)
     if svg is None or not any(svg.tree._etree_node.find(f".//{{*}}{tag}") is not None for tag in ("text", "image")):
         return ""

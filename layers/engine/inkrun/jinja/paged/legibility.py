@@ -10,15 +10,13 @@ from weasyprint.formatting_structure import boxes
 from inkrun.errors import TemplateError
 from inkrun.jinja import read_back
 from inkrun.jinja.paged import drawings
-from inkrun.jinja.paged.areas import Area, Painted
+from inkrun.jinja.paged.areas import PX_PER_POINT, Area, Painted
 from inkrun.jinja.paged.barcodes import is_barcode
-from inkrun.jinja.paged.content import name_of
+from inkrun.jinja.paged.content import SPECK, is_positioned, owner_of, unwrapped
 from inkrun.jinja.paged.losses import repeats
 from inkrun.jinja.paged.stamps import is_faint, is_pale, is_stamp, lying_over
 from inkrun.jinja.shades import LIGHT, is_alike, shade_of
 from inkrun.write.pdfium import IN_USE
-
-_SPECK = 2  # px; a clip so small hides its text on purpose
 
 
 def check(pages: Sequence[Any], pdf: bytes, complaints: Sequence[str]) -> None:
@@ -37,7 +35,7 @@ def check(pages: Sequence[Any], pdf: bytes, complaints: Sequence[str]) -> None:
 
 def _read(sheet: Any, height: float, worded: list[Painted], doubtful: list[Painted], ignored: list[str]) -> None:
     def on_page(area: read_back.Area) -> Area:
-        left, bottom, right, top = (side * 4 / 3 for side in area)
+        left, bottom, right, top = (side * PX_PER_POINT for side in area)
         return Area(left, height - top, right, height - bottom)
 
     def owner(letter: read_back.Area) -> Any:
@@ -50,12 +48,12 @@ def _read(sheet: Any, height: float, worded: list[Painted], doubtful: list[Paint
     text = sheet.get_textpage()
     for area, clip in read_back.cut_texts(sheet) if worded else ():
         edge = on_page(clip)
-        if edge.right - edge.left > _SPECK and any(one.area.holds(edge) for one in worded):
+        if edge.right - edge.left > SPECK and any(one.area.holds(edge) for one in worded):
             raise TemplateError('"{}" {}; {}'.format(read_back.words_at(text, area)[:60], *read_back.CUT))
     if letter := read_back.first_unseen(sheet, text, is_doubtful):
         if ignored and shade_of(owner(letter).style["color"], is_text=True) >= LIGHT:
             raise _needs(owner(letter), ignored)
-        raise TemplateError("{} {}; {}".format(_text_of(owner(letter)), *read_back.UNSEEN))
+        raise TemplateError("the text of {} {}; {}".format(owner_of(owner(letter)), *read_back.UNSEEN))
 
 
 def _is_worded_drawing(box: Any) -> bool:
@@ -63,7 +61,10 @@ def _is_worded_drawing(box: Any) -> bool:
 
 
 def _doubtful(painted: Sequence[Painted]) -> Iterator[Painted]:
-    """Only the print can tell. A watermark may go unseen, and a title page may cover what every page has."""
+    """The texts whose ink must be looked for in the PDF: those in their background's shade, or under something.
+
+    A watermark may go unseen, and a title page may cover what every page repeats.
+    """
     covers = [number for number, one in enumerate(painted) if _may_cover(one)]
     for number, text in enumerate(painted):
         place = text.place
@@ -80,13 +81,13 @@ def _doubtful(painted: Sequence[Painted]) -> Iterator[Painted]:
 
 def _may_cover(painted: Painted) -> bool:
     box = painted.place.box
-    is_placed = box.style["position"] != "static" or box.transformation_matrix
+    is_placed = is_positioned(box) or box.transformation_matrix
     return isinstance(box, boxes.ReplacedBox) or bool(is_placed and box.background)
 
 
 def _check_transparent_text(box: Any, ignored: list[str], is_backed: bool = False) -> None:
-    """It was to show the background behind it."""
-    box = getattr(box, "_box", box)  # an absolutely positioned box stands behind a placeholder
+    """Transparent text was meant to show a background clipped to its letters, which WeasyPrint ignores."""
+    box = unwrapped(box)
     if isinstance(box, boxes.TextBox):
         if is_backed and box.text.strip() and box.style["visibility"] == "visible" and not box.style["color"].alpha:
             raise _needs(box, ignored)
@@ -99,10 +100,6 @@ def _check_transparent_text(box: Any, ignored: list[str], is_backed: bool = Fals
 def _needs(box: Any, ignored: list[str]) -> TemplateError:
     named = " or ".join(f"`{cause}`" for cause in ignored[:3])
     return TemplateError(
-        f"{_text_of(box)} cannot be seen, since a PDF cannot draw {named}; "
+        f"the text of {owner_of(box)} cannot be seen, since a PDF cannot draw {named}; "
         "give the text and its background plain colours"
     )
-
-
-def _text_of(box: Any) -> str:
-    return f"the text of {'a page margin' if box.element is None else name_of(box.element)}"

@@ -6,7 +6,7 @@ from typing import Any
 from weasyprint.formatting_structure import boxes
 
 from inkrun.jinja.paged.areas import SLACK, Area, Limit, border_area
-from inkrun.jinja.paged.content import BoxPath
+from inkrun.jinja.paged.content import BoxPath, unwrapped
 from inkrun.jinja.paged.stamps import is_stamp
 from inkrun.jinja.shades import DARK, shade_of
 
@@ -45,7 +45,7 @@ def is_unbacked(text: Area, own: Area, page: Any) -> bool:
 
 
 def _darkens(background: Any) -> bool:
-    """A picture may."""
+    """A background picture counts as dark, since it may be."""
     if not background:
         return False
     return shade_of(background.color) < DARK or any(layer.image for layer in background.layers)
@@ -54,7 +54,7 @@ def _darkens(background: Any) -> bool:
 def _fills(parent: Any) -> Iterator[tuple[Area, bool]]:
     """The backgrounds and pictures in it, and whether each is dark."""
     for child in parent.all_children():
-        box = getattr(child, "_box", child)
+        box = unwrapped(child)
         is_dark = isinstance(box, boxes.ReplacedBox) or _darkens(box.background)
         if is_dark or (box.background and box.background.color.alpha == 1):
             yield border_area(box), is_dark

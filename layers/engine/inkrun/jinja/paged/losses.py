@@ -13,7 +13,7 @@ from weasyprint.layout.inline import split_text_box
 from inkrun.jinja.paged import concealed, light_text
 from inkrun.jinja.paged.areas import SLACK, Area, Limit, Painted, border_area, padding_area, text_area
 from inkrun.jinja.paged.barcodes import bars_of, is_barcode
-from inkrun.jinja.paged.content import BoxPath, Content, is_fixed, is_visible
+from inkrun.jinja.paged.content import BoxPath, Content, is_fixed, is_positioned, is_visible, unwrapped
 from inkrun.jinja.paged.stamps import is_overlay, is_stamp, may_run_off
 from inkrun.jinja.shades import LIGHT, shade_of
 
@@ -39,11 +39,23 @@ class _Printed(NamedTuple):
     """The absolutely positioned box that holds it, or None in the flow of the page."""
 
 
+class _Around(NamedTuple):
+    """What a box takes over from its ancestors."""
+
+    limits: tuple[Limit, ...]
+    """The edges that clip it, innermost first. There are none for a box that is put out of sight on purpose."""
+    frames: tuple[Any, ...] = ()
+    """The boxes of a set height, out of which text can spill."""
+    matrix: Any = None
+    layer: Any = None
+    """As in `_Printed`."""
+
+
 class Inspection:
     def __init__(self, content: Content, pages: Sequence[Any], context: Any) -> None:
         self.losses: list[Loss] = []
         self.pushed_rows: list[Any] = []
-        """Table rows that are too tall to stay whole, and cost a blank space or their heading in the attempt."""
+        """Table rows that are too tall for one page. Trying to keep them whole left a gap, or lost the heading."""
         self.squeezed: list[Any] = []
         """Flex items that were made lower than what they hold, as no browser would."""
         self._content = content
@@ -55,8 +67,8 @@ class Inspection:
         self._positioned: list[Any] = []
         self._painted: list[Painted] = []
         """Texts, pictures and raised boxes, in the order of the HTML. Each page keeps its own as `painted`."""
-        for self._number, page in enumerate(pages):
-            self._page = page
+        for number, page in enumerate(pages):
+            self._number, self._page = number, page
             paper = Area(0, 0, page.margin_width(), page.margin_height())
             self._printed, self._spilled, self._positioned, self._painted = [], [], [], []
             for child in page.children:
@@ -64,66 +76,57 @@ class Inspection:
                 limits = [Limit(paper, page)]
                 if child.is_for_root_element and page.style["overflow"] != "visible":
                     limits.append(Limit(padding_area(page), page))
-                self._visit(child, None, tuple(limits), (), None, None)
+                self._visit(child, None, _Around(tuple(limits)))
             self.losses += [*self._overprints(), *self._covered()]
             page.painted = self._painted
         self.losses += self._miscounts()
 
-    def _visit(
-        self,
-        box: Any,
-        parent: BoxPath | None,
-        limits: tuple[Limit, ...],
-        frames: tuple[Any, ...],
-        matrix: Any,
-        layer: Any,
-    ) -> None:
-        """`frames` are the boxes of a set height around it, out of which text can spill."""
-        box = getattr(box, "_box", box)  # an absolutely positioned box stands behind a placeholder
+    def _visit(self, box: Any, parent: BoxPath | None, around: _Around) -> None:
+        box = unwrapped(box)
         if self._content.hides(box):
             concealed.leave_unpainted(box)
             return
-        place, style = BoxPath(box, parent), box.style
+        place = BoxPath(box, parent)
+        if (piece := getattr(box, "piece", None)) is not None:
+            self._fragments.setdefault(piece, []).append(box)
         if isinstance(box, boxes.TextBox):
-            self._text(place, limits, frames, matrix, layer)
+            self._text(place, around)
             return
         if not isinstance(box, boxes.LineBox):
-            if box.transformation_matrix:
-                matrix = box.transformation_matrix @ matrix if matrix else box.transformation_matrix
-            if style["position"] in ("absolute", "fixed"):
-                layer, frames = box, ()
-                if matrix is None:
-                    self._positioned.append(box)
-                if _is_parked(box, matrix):
-                    limits = ()
-            if matrix is not None and not matrix.determinant:
-                limits = ()
-            is_raised = layer is not None or matrix is not None or style["position"] != "static" or style["opacity"] < 1
+            around = self._placed(box, around)
             if is_barcode(box):
-                self._barcode(place, limits, matrix)
-            elif isinstance(box, boxes.ReplacedBox) or (is_raised and _has_ink(box)):
-                self._paint(place, border_area(box), limits, matrix)
+                self._barcode(place, around)
+            elif isinstance(box, boxes.ReplacedBox) or (_is_raised(box, around) and _has_ink(box)):
+                self._paint(place, border_area(box), around.limits, around.matrix)
             if isinstance(box, boxes.ReplacedBox):
-                self._picture(place, limits, frames, matrix, layer)
+                self._picture(place, around)
                 return
             if box.is_flex_item and parent and _is_squeezed(box, parent.box):
                 self.squeezed.append(box.element)
             if isinstance(box, boxes.TableRowBox):
                 self._row(place)
-            elif limits and not isinstance(box, boxes.InlineBox):
-                if style["overflow"] != "visible":
-                    limits = (Limit(padding_area(box).moved(matrix), box), *limits)
-                elif isinstance(box, boxes.MarginBox) or has_set_height(style):
-                    frames = (*frames, box)
+            elif around.limits and not isinstance(box, boxes.InlineBox):
+                around = _inside(box, around)
         for child in box.children:
-            self._visit(child, place, limits, frames, matrix, layer)
+            self._visit(child, place, around)
 
-    def _text(
-        self, place: BoxPath, limits: tuple[Limit, ...], frames: tuple[Any, ...], matrix: Any, layer: Any
-    ) -> None:
-        box = place.box
-        if (piece := getattr(box, "piece", None)) is not None:
-            self._fragments.setdefault(piece, []).append(box)
+    def _placed(self, box: Any, around: _Around) -> _Around:
+        """With the box's own transform and position."""
+        limits, frames, matrix, layer = around
+        if box.transformation_matrix:
+            matrix = box.transformation_matrix @ matrix if matrix else box.transformation_matrix
+        if box.is_absolutely_positioned():
+            layer, frames = box, ()
+            if matrix is None:
+                self._positioned.append(box)
+            if _is_parked(box, matrix):
+                limits = ()
+        if matrix is not None and not matrix.determinant:
+            limits = ()
+        return _Around(limits, frames, matrix, layer)
+
+    def _text(self, place: BoxPath, around: _Around) -> None:
+        box, (limits, frames, matrix, layer) = place.box, around
         if not limits or not is_visible(box):
             return
         area = text_area(box)
@@ -175,13 +178,9 @@ class Inspection:
             return area._replace(left=area.right - width)
         return area._replace(right=area.left + width)
 
-    def _picture(
-        self, place: BoxPath, limits: tuple[Limit, ...], frames: tuple[Any, ...], matrix: Any, layer: Any
-    ) -> None:
+    def _picture(self, place: BoxPath, around: _Around) -> None:
         """A picture may be cropped by its frame, or placed to run off the paper. One in the flow may not."""
-        box = place.box
-        if (piece := getattr(box, "piece", None)) is not None:
-            self._fragments.setdefault(piece, []).append(box)
+        box, (limits, frames, matrix, layer) = place.box, around
         if not is_visible(box) or layer is not None or matrix is not None or min(box.width, box.height) <= SLACK:
             return
         area = padding_area(box)
@@ -213,12 +212,12 @@ class Inspection:
                 area = Area(*map(max, area[:2], edge[:2]), *map(min, area[2:], edge[2:]))
         self._painted.append(Painted(area, place, matrix))
 
-    def _barcode(self, place: BoxPath, limits: tuple[Limit, ...], matrix: Any) -> None:
-        if limits and is_visible(place.box):
+    def _barcode(self, place: BoxPath, around: _Around) -> None:
+        if around.limits and is_visible(place.box):
             bars = bars_of(place.box)
-            self._paint(place, bars, (), matrix)
-            bars = bars.moved(matrix)
-            for limit in limits:
+            self._paint(place, bars, (), around.matrix)
+            bars = bars.moved(around.matrix)
+            for limit in around.limits:
                 if not limit.area.holds(bars):
                     self.losses.append(Loss("tall" if limit.area.holds_across(bars) else "wide", place, bars, limit))
                     return
@@ -234,6 +233,7 @@ class Inspection:
                     self.pushed_rows.append(row.element)
 
     def _overprints(self) -> Iterator[Loss]:
+        """What spills out of its box is lost only where it lands on other text."""
         for spilled, limit in self._spilled:
             is_picture = isinstance(spilled.place.box, boxes.ReplacedBox)
             if not is_picture and is_stamp(spilled.place):
@@ -241,7 +241,7 @@ class Inspection:
             for other in self._printed:
                 if other.layer is not spilled.layer or not spilled.area.overlaps(other.area):
                     continue
-                if is_picture and any(box.style["position"] != "static" for box in other.place.outward()):
+                if is_picture and any(map(is_positioned, other.place.outward())):
                     continue  # the text is painted on the picture
                 if not is_stamp(other.place) and limit.box not in other.place.outward():
                     is_beside = limit.area.holds_down(spilled.area)
@@ -260,7 +260,7 @@ class Inspection:
             whole, style = padding_area(box), box.style
             depth = 0 if style["z_index"] == "auto" else style["z_index"]
             is_opaque = getattr(style["background_color"], "alpha", 1) == style["opacity"] == 1
-            hides = is_opaque and depth >= 0 and (style["position"] == "fixed" or is_footer(box))
+            hides = is_opaque and depth >= 0 and (is_fixed(box) or is_footer(box))
             for each in layers.get(None, ()):
                 is_hidden = hides and whole.overlaps(each.area) and not _lies_over(each.place, depth)
                 if is_hidden or _lies_under(each, layers.get(box, ())):
@@ -275,6 +275,7 @@ class Inspection:
                 fixed += texts
 
     def _miscounts(self) -> Iterator[Loss]:
+        """The pieces of which layout made too little or too much."""
         for number, place in enumerate(self._content.pieces):
             source, fragments = place.box, self._fragments.get(number, ())
             if isinstance(source, boxes.TextBox):
@@ -306,6 +307,20 @@ class Inspection:
             if name == "content" and isinstance(value, tuple | list)
             for kind, arguments in (item for item in value if isinstance(item, tuple))
         )
+
+
+def _inside(box: Any, around: _Around) -> _Around:
+    """For the box's children."""
+    if box.style["overflow"] != "visible":
+        return around._replace(limits=(Limit(padding_area(box).moved(around.matrix), box), *around.limits))
+    if isinstance(box, boxes.MarginBox) or has_set_height(box.style):
+        return around._replace(frames=(*around.frames, box))
+    return around
+
+
+def _is_raised(box: Any, around: _Around) -> bool:
+    """Whether it is painted over the flow of the page."""
+    return around.layer is not None or around.matrix is not None or is_positioned(box) or box.style["opacity"] < 1
 
 
 def _is_squeezed(item: Any, holder: Any) -> bool:
@@ -340,7 +355,7 @@ def clamps_lines(box: Any) -> bool:
 
 def repeats(box: Any) -> bool:
     is_group = isinstance(box, boxes.TableRowGroupBox) and (box.is_header or box.is_footer)
-    return bool(is_group or box.style["position"] == "fixed" or box.is_running() or isinstance(box, boxes.MarginBox))
+    return bool(is_group or is_fixed(box) or box.is_running() or isinstance(box, boxes.MarginBox))
 
 
 def _is_parked(box: Any, matrix: Any) -> bool:
@@ -350,7 +365,7 @@ def _is_parked(box: Any, matrix: Any) -> bool:
 
 
 def _lies_over(place: BoxPath, depth: int) -> bool:
-    depths = (box.style["z_index"] for box in place.outward() if box.style["position"] != "static")
+    depths = (box.style["z_index"] for box in place.outward() if is_positioned(box))
     return any(own != "auto" and own > depth for own in depths)
 
 

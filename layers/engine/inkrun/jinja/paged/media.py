@@ -18,6 +18,7 @@ from weasyprint.urls import URLFetcher, URLFetcherResponse
 
 from inkrun.errors import TemplateError
 from inkrun.jinja.paged import concealed
+from inkrun.jinja.paged.areas import PX_PER_POINT
 from inkrun.jinja.resources import BASE_URL
 
 _A4 = 794, 1123  # WeasyPrint's default paper
@@ -26,7 +27,7 @@ _STATES = {
     **dict.fromkeys(("prefers-reduced-motion", "prefers-contrast"), "no-preference"),
     "prefers-color-scheme": "light",
 }
-_PIXELS = {"px": 1, "em": 16, "rem": 16, "pt": 4 / 3, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "": 0}
+_PIXELS = {"px": 1, "em": 16, "rem": 16, "pt": PX_PER_POINT, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "": 0}
 _TESTS = {"min-": operator.ge, "max-": operator.le, ">=": operator.ge, "<=": operator.le}
 _TESTS |= {">": operator.gt, "<": operator.lt}
 _SIZE = re.compile(rf"\((min-|max-)?(width|height)(:|[<>]=?)(\d*\.?\d+)({'|'.join(_PIXELS)})\)")
@@ -36,22 +37,26 @@ _RARE_PSEUDO = r"::(?!before|after)|:(?:-webkit-|user-|popover|modal|autofill|op
 _NEEDS_WORK = rf"(?i)@({'|'.join(_CONDITIONAL)}|supports|import)\b|{concealed.HINT}|{_RARE_PSEUDO}"
 
 
+def sheet_elements(html: Any) -> list[Any]:
+    return [element for element in html.etree_element.iter() if element.tag in ("style", "link")]
+
+
 class Paper:
-    """Style sheets are read before their @page rules count, so it is A4 until a layout shows otherwise."""
+    """Answers media queries. The size is A4 until a layout shows otherwise, since the sheets themselves set it."""
 
     def __init__(self) -> None:
         self.size = _A4
         self.answers: dict[str, bool | None] = {}
 
     def resize(self, width: float, height: float) -> bool:
-        """Whether that changes an answer."""
+        """Returns whether the new size changes an answer."""
         self.size = round(width), round(height)
         return any(self._any_holds(queries) != answer for queries, answer in self.answers.items())
 
     @contextmanager
     def answering(self, html: Any, fetcher: Any) -> Iterator[Any]:
-        """Meanwhile the page's sheets, and those from the fetcher that it gives, hold only the rules that apply."""
-        sheets = [element for element in html.etree_element.iter() if element.tag in ("style", "link")]
+        """Inside, the page's sheets hold only the rules that apply. Yields a fetcher that does so for linked ones."""
+        sheets = sheet_elements(html)
         written = [(sheet.text, sheet.get("media", "")) for sheet in sheets]
         try:
             for sheet, (text, queries) in zip(sheets, written, strict=True):
@@ -65,9 +70,9 @@ class Paper:
                 sheet.text, sheet.attrib["media"] = text, queries
 
     def rewritten(self, sheet: str) -> str:
-        return self.applied(tinycss2.parse_component_value_list(concealed.translated(sheet)))
+        return self._applied(tinycss2.parse_component_value_list(concealed.translated(sheet)))
 
-    def applied(self, tokens: list[Any]) -> str:
+    def _applied(self, tokens: list[Any]) -> str:
         """A rule whose condition is not understood stays as it is, for WeasyPrint to report."""
         parts, start = [], 0
         for end, token in enumerate(tokens):
@@ -82,7 +87,7 @@ class Paper:
         written: str = tinycss2.serialize(prelude)
         if end == ";":
             return self._import(prelude, condition[1:]) if keyword == "import" else f"{written};"
-        body, holds = self.applied(end.content), None
+        body, holds = self._applied(end.content), None
         if keyword == "media":
             holds = self._answer(" ".join(token.serialize() for token in condition))
         elif keyword == "supports":

@@ -20,7 +20,7 @@ from weasyprint.layout.page import make_margin_boxes
 
 from inkrun.errors import TemplateError
 from inkrun.jinja.page_margins import OWN_HEADERS
-from inkrun.jinja.paged.content import Content, is_visible
+from inkrun.jinja.paged.content import Content, is_fixed, is_visible, unwrapped
 from inkrun.jinja.turns import ATTRIBUTE, UNKNOWN, Turn, turns_of
 
 _MARGIN_TEXT = re.compile(r"""(?i)@page\s*(:[^{}]*)?\{(?:[^{}]|\{[^{}]*\})*?\{[^{}]*content\s*:[^{};]*["']""")
@@ -61,7 +61,7 @@ class _Rows:
         return next((turn for turn in reversed(turns_of(element)) if turn.loop in self._loops), None)
 
     def are_alike(self, made: dict[Turn, list[str]]) -> bool:
-        """Whether every turn of these loops made the same, which then is nobody's own."""
+        """Whether every turn of these loops made the same thing. Then it belongs on all pages."""
         loops = {turn.loop for turn in made}
         return len({tuple(made.get(turn, ())) for turn in self.spans if turn.loop in loops}) == 1
 
@@ -77,7 +77,7 @@ def confine(root: Any, pages: Sequence[Any], content: Content, context: Any) -> 
 
 
 def _refuse_any(root: Any, pages: Sequence[Any], context: Any) -> None:
-    """Where nothing tells whose they are."""
+    """The turns could not be told apart, so any header or footer might be one row's own."""
     has_texts = any(_MARGIN_TEXT.search(sheet.text or "") for sheet in root.iterfind("body//style"))
     if has_texts or _settings(pages, context) or any(page.fixed_boxes for page in pages):
         raise TemplateError(
@@ -88,8 +88,8 @@ def _refuse_any(root: Any, pages: Sequence[Any], context: Any) -> None:
 
 def _in_flow(box: Any, content: Content) -> Iterator[Any]:
     """The elements whose text or picture is on the page."""
-    box = getattr(box, "_box", box)  # an absolutely positioned box stands behind a placeholder
-    if box.style["position"] == "fixed" or box.is_running() or content.hides(box):
+    box = unwrapped(box)
+    if is_fixed(box) or box.is_running() or content.hides(box):
         return
     if isinstance(box, boxes.ReplacedBox | boxes.TextBox) and is_visible(box):
         yield box.element
@@ -154,7 +154,7 @@ def _confine_margins(pages: Sequence[Any], rows: _Rows, context: Any) -> None:
 
 
 def _settings(pages: Sequence[Any], context: Any) -> dict[tuple[bool, str], list[_Setting]]:
-    """By whether it is a string, and its name."""
+    """The key is whether it is a named string, as against a running element, and its name."""
     found: dict[tuple[bool, str], list[_Setting]] = defaultdict(list)
     for name, by_page in context.running_elements.items():
         for number in sorted(by_page):
@@ -190,7 +190,10 @@ class _Name:
                 self._owned[number].append((rows.spans[turn].start, owned[turn]))
 
     def seen_from(self, page: int, keyword: str) -> dict[int, list[Any]]:
-        """As WeasyPrint keeps them. A turn's only setting holds from its first page, however late it comes."""
+        """The values that this page may use, by their pages, which is the form that WeasyPrint looks them up in.
+
+        A turn's only setting holds from its first page, however late it comes.
+        """
         chosen = self._shared
         for first, own in self._owned[page]:
             if own[0].page <= page:

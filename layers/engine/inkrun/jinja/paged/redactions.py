@@ -16,7 +16,7 @@ from inkrun.jinja.paged import drawings
 from inkrun.jinja.paged.areas import SLACK, Area, border_area, text_area
 from inkrun.jinja.paged.barcodes import is_barcode
 from inkrun.jinja.paged.concealed import EFFECTS, declared
-from inkrun.jinja.paged.content import Content, is_visible, name_of
+from inkrun.jinja.paged.content import Content, is_visible, owner_of, unwrapped
 from inkrun.jinja.pluto.properties import POINTS
 
 Shape = Callable[[float, float], bool]
@@ -49,9 +49,8 @@ def check(pages: Sequence[Any], complaints: Sequence[str]) -> None:
 
 
 def _shows(style: str, what: str, box: Any) -> TemplateError:
-    owner = "a page margin" if box.element is None else name_of(box.element)
     return TemplateError(
-        f"`{style[:70]}` may hide {what} of {owner}, and a PDF would show it; "
+        f"`{style[:70]}` may hide {what} of {owner_of(box)}, and a PDF would show it; "
         "leave that out or give it visibility: hidden, or take the style away if it is for looks"
     )
 
@@ -71,7 +70,7 @@ def _hides_text(name: str, value: str, box: Any, page: Any, content: Content) ->
 
 
 def _hides_picture(name: str, value: str, box: Any, page: Any, content: Content) -> bool:
-    """All of it. To crop it, fade its edge or turn a logo white is for looks."""
+    """Whether it hides a whole picture. Cropping one, fading its edge or turning a logo white is only for looks."""
     own = list(_shown(box, content))
     if name == "backdrop-filter":
         under = (one for one in _shown(page, content) if isinstance(one, boxes.ReplacedBox) and one not in own)
@@ -98,7 +97,7 @@ def _clip(value: str, box: Any) -> Shape | None:
 
 
 def _shown(box: Any, content: Content) -> Iterator[Any]:
-    box = getattr(box, "_box", box)  # an absolutely positioned box stands behind a placeholder
+    box = unwrapped(box)
     if not content.hides(box):
         yield box
         for child in box.children:

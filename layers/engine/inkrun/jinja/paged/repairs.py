@@ -12,7 +12,7 @@ from weasyprint.formatting_structure import boxes
 from inkrun.jinja.page_margins import OWN_HEADERS
 from inkrun.jinja.paged.areas import padding_area
 from inkrun.jinja.paged.barcodes import is_barcode
-from inkrun.jinja.paged.content import is_fixed, name_of
+from inkrun.jinja.paged.content import is_fixed, is_positioned, name_of
 from inkrun.jinja.paged.losses import Inspection, Loss, clamps_lines, has_set_height, is_footer
 
 _SMALLEST = 0.5
@@ -133,7 +133,7 @@ def explained(loss: Loss) -> str:
     if running := next((box.style["position"][1] for box in around if box.is_running()), None):
         return f"{what} is in no page margin; add one, as in @page {{ @top-center {{ content: element({running}) }} }}"
     edge = loss.limit.box if loss.limit else None
-    if edge is None and any(box.style["position"] == "fixed" for box in around):
+    if edge is None and any(map(is_fixed, around)):
         return f"{what} runs past the edge of the paper, in a box with position: fixed; move it up, or into the flow"
     if edge is None:
         fate = "printed twice" if loss.kind == "doubled" else "lost"
@@ -154,7 +154,7 @@ def explained(loss: Loss) -> str:
             "make that box large enough, or give the text a background of its own"
         )
     past = "the edge of the paper" if isinstance(edge, boxes.PageBox) else f"the edge of {name_of(edge.element)}"
-    if any(box.style["position"] != "static" or box.style["transform"] for box in around):
+    if any(is_positioned(box) or box.style["transform"] for box in around):
         cure = "change its position or transform, give it more room, or hide it with display: none"
     elif loss.kind == "wide":
         cure = "it is too wide even at half its size, so give it more room, as with @page { size: A4 landscape }"
@@ -167,7 +167,9 @@ def _ways_to_flow(loss: Loss) -> Iterator[list[Change]]:
     """Each list is one thing to try on content that is too tall, or that a page break lost."""
     around = [box for box in loss.place.outward() if not isinstance(box, boxes.TextBox | boxes.LineBox)]
     edge = loss.limit.box if loss.limit else None
-    if edge is not None and not isinstance(edge, boxes.PageBox):
+    if isinstance(edge, boxes.PageBox):
+        edge = None
+    if edge is not None:
         around = around[: next(index for index, box in enumerate(around) if box is edge) + 1]
     yield [(box.element, "max-lines: none; continue: auto", "shows more lines") for box in around if clamps_lines(box)]
     yield [
@@ -179,13 +181,13 @@ def _ways_to_flow(loss: Loss) -> Iterator[list[Change]]:
         for box in around
         if has_set_height(box.style) and not isinstance(box, boxes.ReplacedBox)
     ] + [(box.element, "overflow: visible", "") for box in around if box.style["overflow"] in ("auto", "scroll")]
-    if edge is not None and not isinstance(edge, boxes.PageBox):
+    if edge is not None:
         if not loss.is_unbacked:
             yield [(edge.element, "overflow: visible", "")]
         elif edge.style["display"] == ("block", "flow") and any(box.is_floated() for box in around[:-1]):
             yield [(edge.element, "display: flow-root", "was made taller")]
         return
-    if any(box.style["position"] == "fixed" or box.is_running() or isinstance(box, boxes.MarginBox) for box in around):
+    if any(is_fixed(box) or box.is_running() or isinstance(box, boxes.MarginBox) for box in around):
         return
     if loss.area and loss.area.top < 0:
         return
@@ -225,14 +227,14 @@ def _fitted_picture(loss: Loss) -> list[Change]:
     if loss.limit is None or not isinstance(page := loss.limit.box, boxes.PageBox):
         return []
     scale = min(page.width / box.width, page.height * 0.95 / box.height)
-    if box.element_tag.endswith("svg"):  # it reads the new size too, and would be cropped to it
+    if box.element_tag.endswith("svg"):  # without a viewBox, the new size would crop it
         box.element.attrib.setdefault("viewBox", f"0 0 {box.width} {box.height}")
     size = f"width: {box.width * scale:.1f}px; height: {box.height * scale:.1f}px"
     return [(box.element, size, "was made smaller")] if scale < 1 else []
 
 
 def _unclipped_page(loss: Loss) -> list[Change]:
-    """Overflow on the body is the page's, and hides all that is in its margins."""
+    """CSS passes the body's `overflow` on to the page, which then clips whatever reaches into its margins."""
     if not (loss.limit and isinstance(loss.limit.box, boxes.PageBox) and loss.limit.box.style["overflow"] != "visible"):
         return []
     return [

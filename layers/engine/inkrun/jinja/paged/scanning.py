@@ -16,7 +16,7 @@ from weasyprint.formatting_structure import boxes
 
 from inkrun.errors import TemplateError
 from inkrun.jinja.barcodes import ATTRIBUTE, TAKES_LOGO
-from inkrun.jinja.paged.areas import Area, Limit, Painted
+from inkrun.jinja.paged.areas import PX_PER_POINT, Area, Limit, Painted
 from inkrun.jinja.paged.barcodes import bars_of, is_barcode
 from inkrun.jinja.paged.losses import Loss
 from inkrun.jinja.paged.repairs import explained
@@ -25,8 +25,6 @@ from inkrun.write.pdfium import IN_USE
 
 _MOST_CHANGE = 1 / 3  # of the way from black to white; at 0.4, ZXing begins to fail
 _SCALE = 2  # dots a px
-
-Printer = Callable[[list[Any]], bytes]
 
 
 class _Plain:
@@ -41,15 +39,15 @@ class _Plain:
         stream.fill()
 
 
-def check(pages: Sequence[Any], printed: Printer) -> None:
-    """After the real print, since it leaves the stand-ins in the pages."""
+def check(pages: Sequence[Any], printed: Callable[[list[Any]], bytes]) -> None:
+    """Call it after the real print, since it leaves its stand-ins in the pages."""
     doubtful = {page: found for page in pages if (found := list(_covers(page._page_box.painted)))}
     for shade in (0, 1) if doubtful else ():
         for box in (code.place.box for found in doubtful.values() for code, _ in found):
             box.replacement = _Plain(box.replacement, shade)
         with IN_USE, closing(pypdfium2.PdfDocument(printed(list(doubtful)))) as proof:
             for sheet, (page, found) in zip(proof, doubtful.items(), strict=True):
-                paper = sheet.render(_SCALE * 4 / 3).to_pil().convert("L")
+                paper = sheet.render(_SCALE * PX_PER_POINT).to_pil().convert("L")
                 for code, cover in found:
                     if is_barcode(cover.place.box) or _change(paper, page, code, shade) > _MOST_CHANGE:
                         limit = Limit(cover.area, cover.place.box)

@@ -17,7 +17,7 @@ from weasyprint.urls import URLFetcher, URLFetcherResponse
 
 from inkrun.jinja import weasy
 from inkrun.jinja.fonts import Fonts
-from inkrun.jinja.paged.media import Paper
+from inkrun.jinja.paged.media import Paper, sheet_elements
 
 _MOST_KEPT = 4
 _ATTRIBUTES = ("href", "rel", "media", "type")
@@ -58,19 +58,19 @@ class Sheets:
         targets = TargetCollector()
         styles = StyleFor(html, cascade, True, self.fonts, targets)
         pictures = partial(get_image_from_uri, cache=options["cache"], url_fetcher=html.url_fetcher, options=options)
-        return LayoutContext(styles, pictures, self.fonts, CounterStyle(parsed.counters), targets), dict(
-            parsed.profiles
-        )
+        context = LayoutContext(styles, pictures, self.fonts, CounterStyle(parsed.counters), targets)
+        return context, dict(parsed.profiles)
 
     def end_document(self, complaints: Sequence[logging.LogRecord]) -> None:
-        """A rule that a variable spoils is reported only once, so such sheets cannot serve the next document."""
+        """WeasyPrint warns only once of a rule that a variable spoils, so such sheets are parsed again next time."""
         known = {id(record) for parsed in self._kept.values() for record in parsed.complaints}
         if any(id(record) not in known and str(record.msg).startswith("Ignored") for record in complaints):
             self._kept.clear()
 
     def _parsed(self, html: Any, paper: Paper) -> _Parsed:
-        elements = (element for element in html.etree_element.iter() if element.tag in ("style", "link"))
-        written = tuple((one.tag, one.text, *(one.get(name, "") for name in _ATTRIBUTES)) for one in elements)
+        written = tuple(
+            (one.tag, one.text, *(one.get(name, "") for name in _ATTRIBUTES)) for one in sheet_elements(html)
+        )
         key = html.base_url, paper.size, written
         kept = self._kept.get(key)
         if kept and all(html.url_fetcher.fetch(url).read() == content for url, content in kept.files.items()):

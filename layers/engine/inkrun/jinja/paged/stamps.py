@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from inkrun.jinja.paged.areas import SLACK, Painted
-from inkrun.jinja.paged.content import BoxPath, is_fixed, is_visible
+from inkrun.jinja.paged.content import BoxPath, is_fixed, is_positioned, is_visible
 
 _OPAQUE = ("RGB", "L", "CMYK")
 _LARGEST_TEXT = 28  # px; larger text over a page is a stamp or a watermark
@@ -28,9 +28,9 @@ def lying_over(number: int, painted: Sequence[Painted], among: Sequence[int] | N
 
 
 def _stacking(place: BoxPath) -> tuple[int, bool, bool]:
-    """The greater is painted later."""
+    """A sort key for the order of painting: z-index, then positioned boxes over the flow, then text over floats."""
     around = list(place.outward())
-    depths = [box.style["z_index"] for box in around if box.style["position"] != "static"]
+    depths = [box.style["z_index"] for box in around if is_positioned(box)]
     depth = next((one for one in reversed(depths) if one != "auto"), 0)
     is_raised = bool(depths) or any(box.transformation_matrix or box.style["opacity"] < 1 for box in around)
     return depth, is_raised, is_raised or not any(box.is_floated() for box in around)
@@ -46,7 +46,7 @@ def is_stamp(place: BoxPath) -> bool:
 
 
 def is_pale(color: Any) -> bool:
-    """White is for dark boxes."""
+    """Pure white is not: it is ordinary text on a dark box."""
     return bool(color.space == "srgb" and _PALE <= min(part or 0 for part in color.coordinates) < 1)
 
 
@@ -57,7 +57,7 @@ def is_faint(place: BoxPath) -> bool:
 def is_overlay(place: BoxPath, frame: Any) -> bool:
     """A picture that is meant to lie with the text, such as a signature in a box of no height."""
     is_opaque = getattr(place.box.replacement, "mode", "") in _OPAQUE
-    is_placed = any(box.style["position"] != "static" and box.style["z_index"] != "auto" for box in place.outward())
+    is_placed = any(is_positioned(box) and box.style["z_index"] != "auto" for box in place.outward())
     return is_placed or is_faint(place) or (frame.height < 2 * SLACK and not is_opaque)
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from inkrun.errors import TemplateError
-from inkrun.jinja.paged.content import name_of
+from inkrun.jinja.paged.content import name_of, tag_of
 
 _DRAW_IT = "draw it as an <svg> or an <img>"
 _CURES = {
@@ -27,11 +27,11 @@ _WRITES = re.compile(r"document\.write|\.(?:inner(?:HTML|Text)|textContent)\s*\+
 _DRAWING_LIBRARY = re.compile(r"(?i)chart|plotly|\bd3\b|vega|mermaid|mathjax|katex|barcode|qrcode|tailwind")
 
 
-def check(root: Any, shown: Mapping[Any, Any]) -> list[str]:
+def check(root: Any, shown: set[Any]) -> list[str]:
     """Raises for an element that would be missing from the page. Warns of a script that seems to draw nothing."""
     scripts = []
     for element in root.iter():
-        tag = _tag(element)
+        tag = tag_of(element)
         if tag == "script" and _SCRIPT_TYPES.match(element.get("type", "")):
             scripts.append(element)
         elif tag == "img" and not element.get("src") and (element.get("srcset") or element.get("data-src")):
@@ -42,14 +42,14 @@ def check(root: Any, shown: Mapping[Any, Any]) -> list[str]:
             continue
         elif tag == "svg":
             _check_drawing(element)
-        elif tag in _CURES and not any(_tag(inner) in _STAND_INS for inner in element.iter()):
+        elif tag in _CURES and not any(tag_of(inner) in _STAND_INS for inner in element.iter()):
             _refuse(element, _CURES[tag])
     for script in scripts:
-        _check_script(script, shown)
+        _check_script(script, root, shown)
     return ["<script> is not run in a PDF"] if scripts else []
 
 
-def check_columns(root: Any, shown: Mapping[Any, Any], style_for: Callable[[Any], Any]) -> None:
+def check_columns(root: Any, shown: set[Any], style_for: Callable[[Any], Any]) -> None:
     """WeasyPrint would print a column that a browser hides."""
     for table in filter(shown.__contains__, root.iter("table")):
         for column in (*table.findall("colgroup"), *table.findall("colgroup/col")):
@@ -62,31 +62,23 @@ def check_columns(root: Any, shown: Mapping[Any, Any], style_for: Callable[[Any]
 
 def _check_drawing(svg: Any) -> None:
     # In a <switch>, the next child stands in for it.
-    spared = {child for inner in svg.iter() if _tag(inner) == "switch" and len(inner) > 1 for child in inner}
+    spared = {child for inner in svg.iter() if tag_of(inner) == "switch" and len(inner) > 1 for child in inner}
     for inner in svg.iter():
-        if _tag(inner) == "foreignObject" and inner not in spared and "".join(inner.itertext()).strip():
+        if tag_of(inner) == "foreignObject" and inner not in spared and "".join(inner.itertext()).strip():
             _refuse(inner, "write its text with <text>")
 
 
-def _check_script(script: Any, shown: Mapping[Any, Any]) -> None:
+def _check_script(script: Any, root: Any, shown: set[Any]) -> None:
     cure = "write what it makes with Jinja, or as an <svg>, and take the script out"
     code = script.text or ""
     if _WRITES.search(code) or _DRAWING_LIBRARY.search(script.get("src", "")):
         raise TemplateError(f"a <script> makes part of the page, and no script runs in a PDF; {cure}")
     names = set(re.findall(r"""["'`]#?([-\w]+)["'`]""", code))
-    for element in shown:
-        is_named = element is not None and element.get("id") in names
-        if (
-            is_named
-            and _tag(element) not in ("input", "img", "a")
-            and not (len(element) or (element.text or "").strip())
-        ):
+    for element in filter(shown.__contains__, root.iter()):
+        is_empty = not (len(element) or (element.text or "").strip())
+        if is_empty and element.get("id") in names and tag_of(element) not in ("input", "img", "a"):
             raise TemplateError(f"{name_of(element)} is filled by a <script>, and no script runs in a PDF; {cure}")
 
 
 def _refuse(element: Any, cure: str) -> None:
     raise TemplateError(f"{name_of(element)} cannot be printed; {cure}, or hide it with display: none")
-
-
-def _tag(element: Any) -> str:
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
