@@ -174,9 +174,47 @@ def test_the_manuals_statement_brings_forward_what_it_carried():
         assert re.findall(r"Carried forward (\d+)", page) == [str(balance)]
 
 
-def test_a_page_rule_that_only_one_row_has_is_refused():
+OWN_TEXT = '{% if t.Bank %}@bottom-left { content: "{{ t.Bank }}" }{% endif %}'
+DOT = "data:image/gif;base64,R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAkQBADs="
+OWN_PICTURE = OWN_TEXT.replace('"{{ t.Bank }}"', f"url({DOT})")
+COMMON_TEXT = '@top-left { content: "Acme" }'
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        pytest.param("{% if t.Bank %}" + MARGIN + "{% endif %}", id="the whole sheet"),
+        pytest.param(f"<style>@page {{ {COMMON_TEXT} {OWN_TEXT} }}</style>", id="a second margin"),
+        pytest.param(f"<style>@page {{ {COMMON_TEXT} }} @page {{ {OWN_TEXT} }}</style>", id="a second rule"),
+        pytest.param(f"<style>@page {{ {OWN_PICTURE} }}</style>", id="a picture"),
+    ],
+)
+def test_a_page_rule_that_only_one_row_has_is_refused(sheet):
     with pytest.raises(TemplateError, match="only some rows have an @page"):
-        margins(loop("{% if t.Bank %}" + MARGIN + "{% endif %}" + BODY + BREAK), people("a1", ""))
+        margins(loop(sheet + BODY + BREAK), people("a1", ""))
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        pytest.param("<div class='bank {{ t.Bank }}'></div>", id="class"),
+        pytest.param("<div class=bank data-text='{{ t.Bank }}'></div>", id="attribute"),
+        pytest.param("<input class=bank value='{{ t.Bank }}'>", id="value"),
+    ],
+)
+def test_fixed_boxes_that_differ_only_in_an_attribute_stay_on_their_own_pages(box):
+    style = """<style>
+        .paid1::after { content: "paid1" } .due2::after { content: "due2" }
+        [data-text]::after { content: attr(data-text) } .due2, [data-text=due2], [value=due2] { right: 0 }
+    </style>"""
+    html = PINNED + style + loop(f"<section>{box}{BODY}</section>")
+    assert margins(html, people("paid1", "due2")) == ["paid1", "due2"]
+
+
+def test_fixed_boxes_that_differ_only_in_their_ids_are_on_every_page():
+    turn = "<section><div class=bank id='n{{ loop.index }}'>all1</div>" + BODY + "</section>"
+    pages = margins(PINNED + loop(turn) + "<section>Summary</section>", people("", ""))
+    assert ["all1" in page for page in pages] == [True] * 3
 
 
 def test_a_loop_inside_a_tag_or_a_raw_text_leaves_it_as_it_is():

@@ -13,11 +13,9 @@ def check(page: str, rules_written: int) -> None:
     """Rules that are each written out may override one another on purpose."""
     if page.count("@page") <= rules_written:
         return
-    import tinycss2  # type: ignore[import-untyped]
-
     seen: dict[tuple[str, str], str] = {}
     for sheet in sheets_of(page):
-        for pages, margin, text in _texts(tinycss2.parse_stylesheet(sheet)):
+        for pages, margin, text in margin_texts(sheet):
             if seen.setdefault((pages, margin), text) != text:
                 raise TemplateError(
                     f"an @page rule is repeated with different texts in @{margin}, "
@@ -25,8 +23,14 @@ def check(page: str, rules_written: int) -> None:
                 )
 
 
-def _texts(rules: list[Any], pages: str | None = None, margin: str = "") -> Iterator[tuple[str, str, str]]:
+def margin_texts(sheet: str) -> Iterator[tuple[str, str, str]]:
     """Each page selector, margin and `content`."""
+    import tinycss2  # type: ignore[import-untyped]
+
+    return _texts(tinycss2.parse_stylesheet(sheet))
+
+
+def _texts(rules: list[Any], pages: str | None = None, margin: str = "") -> Iterator[tuple[str, str, str]]:
     import tinycss2
 
     for rule in rules:

@@ -19,11 +19,9 @@ from weasyprint.layout.background import layout_box_backgrounds
 from weasyprint.layout.page import make_margin_boxes
 
 from inkrun.errors import TemplateError
-from inkrun.jinja.page_margins import OWN_HEADERS
+from inkrun.jinja.page_margins import OWN_HEADERS, margin_texts
 from inkrun.jinja.paged.content import Content, is_fixed, is_visible, unwrapped
 from inkrun.jinja.turns import ATTRIBUTE, UNKNOWN, Turn, turns_of
-
-_MARGIN_TEXT = re.compile(r"""(?i)@page\s*(:[^{}]*)?\{(?:[^{}]|\{[^{}]*\})*?\{[^{}]*content\s*:[^{};]*["']""")
 
 
 class _Setting(NamedTuple):
@@ -78,7 +76,7 @@ def confine(root: Any, pages: Sequence[Any], content: Content, context: Any) -> 
 
 def _refuse_any(root: Any, pages: Sequence[Any], context: Any) -> None:
     """The turns could not be told apart, so any header or footer might be one row's own."""
-    has_texts = any(_MARGIN_TEXT.search(sheet.text or "") for sheet in root.iterfind("body//style"))
+    has_texts = any(_page_texts(sheet) for sheet in root.iterfind("body//style"))
     if has_texts or _settings(pages, context) or any(page.fixed_boxes for page in pages):
         raise TemplateError(
             "the template cuts or tests the HTML that a loop wrote in a macro or a block, so one row's header or "
@@ -98,15 +96,28 @@ def _in_flow(box: Any, content: Content) -> Iterator[Any]:
 
 
 def _written(element: Any) -> str:
+    """To compare it with other turns'. A class or a value may be all that differs, but an `id` only numbers them."""
+    attributes = sorted(pair for pair in element.items() if pair[0] not in ("id", ATTRIBUTE))
     inside = "".join(tostring(child, "unicode") for child in element)
-    return re.sub(f' {ATTRIBUTE}="[^"]*"', "", f"{element.get('src')}{element.text}{inside}")
+    return re.sub(f' {ATTRIBUTE}="[^"]*"', "", f"{attributes}{element.text}{inside}")
+
+
+def _page_texts(sheet: Any) -> list[str]:
+    """The texts and pictures that a <style> puts in the margins, but for those of named pages."""
+    if "@page" not in (sheet.text or "").lower():
+        return []
+    return [
+        f"{pages} {margin} {text}"
+        for pages, margin, text in margin_texts(sheet.text)
+        if pages[:1] in ("", ":") and re.search(r'(?i)"|url\(', text)
+    ]
 
 
 def _check_page_rules(root: Any, rows: _Rows) -> None:
     made = defaultdict(list)
     for sheet in root.iterfind(f".//style[@{ATTRIBUTE}]"):
-        if (rule := _MARGIN_TEXT.search(sheet.text or "")) and (turn := rows.owner(sheet)):
-            made[turn].append(rule[0])
+        if (texts := _page_texts(sheet)) and (turn := rows.owner(sheet)):
+            made[turn] += texts
     if made and not rows.are_alike(made):
         raise TemplateError(
             f"only some rows have an @page rule's text, and it would print on every page; {OWN_HEADERS}"
