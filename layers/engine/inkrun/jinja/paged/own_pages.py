@@ -114,7 +114,7 @@ def _page_texts(sheet: Any) -> list[str]:
 
 
 def _check_page_rules(root: Any, rows: _Rows) -> None:
-    made = defaultdict(list)
+    made: dict[Turn, list[str]] = defaultdict(list)
     for sheet in root.iterfind(f".//style[@{ATTRIBUTE}]"):
         if (texts := _page_texts(sheet)) and (turn := rows.owner(sheet)):
             made[turn] += texts
