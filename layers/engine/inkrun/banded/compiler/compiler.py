@@ -154,14 +154,14 @@ class Compiler:
         by_filters = followed(tying.searches, self.dictionary.links)
         following.listed_under = list(dict.fromkeys([*following.listed_under, *by_filters]))
         totals_of: dict[str, list[Total]] = {}
-        total_scopes = TotalScopes(() if self.problems else self._bands, follows_template="showband" not in script)
+        total_scopes = TotalScopes((), (), script) if self.problems else TotalScopes(pages, self._bands, script)
         for total in scope.totals:
             total_scopes.place(total)
             for name in {total.evaluator, total.print_on, *(loop.name for loop in total.loops or ())}:
                 totals_of.setdefault(name, []).append(total)
         flow = Flow(scope.code, script_text, self.dictionary)
         if scope.totals and not self.problems:
-            MisreadTotals(pages, total_scopes, script_text, flow).settle(scope.totals, self)
+            MisreadTotals(total_scopes, script_text, flow).settle(scope.totals, self)
         self._close(pages, following)
         note_currencies(design for band in self._bands for design in band.walk())
         last_page = LastPage(root)

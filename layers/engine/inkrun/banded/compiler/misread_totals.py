@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from inkrun.banded.layout.amounts import amounts_of
-from inkrun.banded.layout.bands import Band, DataBand, GroupBand, ReportPage
+from inkrun.banded.layout.bands import Band, DataBand, GroupBand
 from inkrun.banded.layout.drawings import DrawingDesign
 from inkrun.banded.layout.text import TextDesign
 
@@ -28,9 +28,9 @@ class _Fault(NamedTuple):
 
 
 class MisreadTotals:
-    def __init__(self, pages: Sequence[ReportPage], scopes: TotalScopes, script: str, flow: Flow) -> None:
+    def __init__(self, scopes: TotalScopes, script: str, flow: Flow) -> None:
         self._scopes, self._script, self._flow = scopes, script, flow
-        self._order = {band: at for at, band in enumerate(band for page in pages for band in _of_page(page))}
+        self._order = scopes.order
 
     def settle(self, totals: Iterable[Total], compiler: Compiling) -> None:
         """A text of totals alone waits for them, and any other use is refused.
@@ -56,6 +56,9 @@ class MisreadTotals:
     def _check_feeding(self, total: Total, compiler: Compiling, *, is_read: bool) -> None:
         """Its Expression is read as its Evaluator prints, which is before that band's details do."""
         name, feeder = total.node.name, self._scopes.feeder(total)
+        if (inner := total.of_total) and inner.is_reset_first and is_read:
+            cure = f"set the PrintOn of {inner.node.name} to a footer"
+            compiler.refuse(f"total {name} takes {inner.node.name} before its rows are added up; {cure}")
         if not (total.term and feeder and feeder in self._order):
             return
         if is_read and not (feeder.visible or total.counts_hidden or self._may_be_shown(feeder)):
@@ -75,7 +78,7 @@ class MisreadTotals:
         inside = set(band.loops).difference(stretch)
         if not feeder or inside.isdisjoint(feeder.loops) or (total.loops is None and self._scopes.home(total)):
             return False
-        waits_for = design.process_at if isinstance(design, TextDesign) else "Default"
+        waits_for = _waits_for(design)
         is_too_short = waits_for == "GroupFinished" != _finished(stretch) and any(
             isinstance(one, GroupBand) for one in inside
         )
@@ -133,33 +136,47 @@ class MisreadTotals:
             return _Fault(f"total {name} never starts again, as no band {total.print_on} prints; correct its PrintOn")
         if self._divides_too_early(band, design, total):
             return _Fault(f"total {name} divides before all its rows are added up", _finished(total.loops or ()))
-        is_waiting = isinstance(design, TextDesign) and design.process_at != "Default"
-        if is_waiting or not feeder or not self._scopes.follows_template or band.main.repeat_on_every_page:
+        if not (feeder and self._scopes.follows_template):
             return None
+        stretch = total.loops if home and total.resets else ()
+        waits_for = _waits_for(design)
         opens = band.main.kind == "PageHeaderBand" and band.print_on & design.print_on <= _FIRST_PAGE
-        if not (band.in_flow or opens):  # it is brought or carried forward
+        is_carried = band.main.repeat_on_every_page or not (band.in_flow or opens)
+        if stretch is None or (is_carried and waits_for == "Default"):
             return None
-        if total.loops and total.loops[0] not in band.loops and not total.is_reset_first:
-            return _Fault(
-                f"total {name} starts again after each {total.print_on}, so it is 0 here; "
-                f'add a total with PrintOn="{band.name}"'
-            )
-        # Inside a longer stretch than its own row, it is a balance brought forward.
-        is_whole = not (home and total.resets)
-        stretch = () if is_whole else total.loops
-        if stretch is None or not set(stretch).issubset(band.loops):
-            return None
+        if not set(stretch).issubset(band.loops):
+            if waits_for == "Default" or (waits_for == "ReportFinished" and not is_carried):
+                is_after = waits_for != "Default" or (total.is_reset_first and self._scopes.is_before(feeder, band))
+                if band.loops or not is_after:
+                    return _Fault(total.misread_outside(band))
+                total.outsiders += (band,)
+        elif waits_for == "Default":
+            return self._fault_inside(band, total, stretch, feeder)
+        elif not is_carried and not self._is_running(total) and self._waits_too_little(band, design, stretch, feeder):
+            return _Fault(f"total {name} is read before its rows are added up, even at {waits_for}", "ReportFinished")
+        return None
+
+    def _waits_too_little(self, band: Band, design: Design, stretch: Sequence[Band], feeder: Band) -> bool:
+        """It is above all the rows of the stretch, and waits for the end of another list or group."""
+        is_above = {loop for loop in band.loops if loop in feeder.loops} == set(stretch)
+        too_short = {"DataFinished", "GroupFinished"}.difference(_long_enough(band, stretch, feeder))
+        return is_above and self._scopes.is_before(band, feeder) and _waits_for(design) in too_short
+
+    def _fault_inside(self, band: Band, total: Total, stretch: Sequence[Band], feeder: Band) -> _Fault | None:
+        """The band is in the row or group that the total belongs to."""
+        name, home = total.node.name, self._scopes.home(total)
         inside = [loop for loop in band.loops if loop not in stretch]
         if stretch and inside == [band.main] and isinstance(stretch[0], GroupBand) and self._is_above(band, total):
             return _Fault(_too_early(total, band))  # in a group of one row it is always 0
-        if not set(inside).isdisjoint(feeder.loops):
+        if not set(inside).isdisjoint(feeder.loops):  # it is a balance brought forward
             return None
-        if self._scopes.is_before(band, feeder) or self._order[band] < self._order[feeder]:
+        if self._scopes.is_before(band, feeder):
             why = f"total {name} is read before its rows are added up"
             if stretch and inside:
                 return _Fault(f"{why}; move {feeder.name} above {inside[-1].name}")
-            return _Fault(why, _finished(stretch))
-        if not home or is_whole or total.is_reset_first or self._order[band] <= self._order[home]:
+            is_enough = _finished(stretch) in _long_enough(band, stretch, feeder)
+            return _Fault(why, _finished(stretch) if is_enough else "ReportFinished")
+        if not (home and total.resets) or total.is_reset_first or not self._scopes.is_before(home, band):
             return None
         why = f"total {name} starts again after {home.name}, so it is 0 here"
         if band.loops or band.ancestry.paper is home.ancestry.paper:
@@ -167,9 +184,26 @@ class MisreadTotals:
         return _Fault(f'{why}; set ResetAfterPrint="false" on it')
 
 
+def _waits_for(design: Design) -> str:
+    return design.process_at if isinstance(design, TextDesign) else "Default"
+
+
 def _finished(stretch: Sequence[Band]) -> str:
     """The ProcessAt that waits for its end."""
     return "ReportFinished" if not stretch else "GroupFinished" if isinstance(stretch[0], GroupBand) else "DataFinished"
+
+
+def _long_enough(band: Band, stretch: Sequence[Band], feeder: Band) -> Iterator[str]:
+    """The values of ProcessAt with which a text on that band waits for all the stretch's rows of the feeder."""
+    main = band.main
+    group = next((loop for loop in band.loops if isinstance(loop, GroupBand)), None)
+    is_its_row = isinstance(main, DataBand) and main in stretch
+    outermost = next((loop for loop in reversed(feeder.loops) if loop not in stretch), None)
+    heads_them = main.kind == "DataHeaderBand" and isinstance(outermost, DataBand) and main.ancestry.parent is outermost
+    if group in stretch or (is_its_row and not group):
+        yield "GroupFinished"
+    if is_its_row or heads_them:
+        yield "DataFinished"
 
 
 def _too_early(total: Total, master: Band) -> str:
@@ -214,20 +248,3 @@ def _keep_totals_for(edges: list[Band]) -> None:
         for total in {total for _, _, total in _reads(header)}:  # what a foot carries, a head brings forward
             if any(band.main.kind.endswith("FooterBand") for band in total.kept_for):
                 total.kept_for += (header,)
-
-
-def _of_page(page: ReportPage) -> Iterator[Band]:
-    first = (page.overlay, page.title, page.header, page.column_header)
-    return _in_order((*first, *page.bands, page.summary, page.column_footer, page.footer))
-
-
-def _in_order(bands: Iterable[Band | None]) -> Iterator[Band]:
-    """As they print."""
-    for band in filter(None, bands):
-        yield from _in_order([band.header])
-        inside = [one for sub in band.subreports if sub.on_parent for one in sub.bands]
-        after = [one for sub in band.subreports if not sub.on_parent for one in sub.bands]
-        yield from (*_in_order(inside), band, *_in_order([*after, band.child]))
-        if isinstance(band, GroupBand):
-            yield from _in_order([band.inner, band.group_footer])
-        yield from _in_order([*(band.details if isinstance(band, DataBand) else ()), band.footer])

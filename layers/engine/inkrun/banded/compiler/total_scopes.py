@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from inkrun.banded.layout.bands import Band
+from inkrun.banded.layout.bands import Band, DataBand, GroupBand, ReportPage
 from inkrun.banded.layout.totals import Total
 
 _LOOPS = ("DataBand", "GroupHeaderBand")
 
 
 class TotalScopes:
-    def __init__(self, bands: Sequence[Band], *, follows_template: bool) -> None:
+    def __init__(self, pages: Sequence[ReportPage], bands: Sequence[Band], script: str) -> None:
+        """`script` is in lower case."""
+        self._script = script
         self.bands = bands
-        self.follows_template = follows_template
+        self.order = {band: at for at, band in enumerate(band for page in pages for band in _of_page(page))}
+        """Of the bands that print."""
+        self.follows_template = "showband" not in script
         """Or else a script decides what follows what."""
         self._named = {band.name: band for band in reversed(bands) if band.name}
         self._hosts: dict[Band, Band] = {one: band for band in bands for sub in band.subreports for one in sub.bands}
@@ -25,8 +29,14 @@ class TotalScopes:
         parent = main.ancestry.parent
         if main.kind in _LOOPS:
             around = self._hosts.get(main, parent)
-            return (main, *(self._loops(around) if around else ()))
-        return self._loops(parent)[main.kind != "GroupFooterBand" :] if parent else ()
+            return (*([] if self._prints_once(main) else [main]), *(self._loops(around) if around else ()))
+        loops = self._loops(parent) if parent else ()
+        return loops if main.kind == "GroupFooterBand" else tuple(loop for loop in loops if loop is not parent)
+
+    def _prints_once(self, band: Band) -> bool:
+        """As one that only holds a subreport does."""
+        is_plain = isinstance(band, DataBand) and not band.source and band.row_count == 1
+        return is_plain and not (band.name and band.name.casefold() in self._script)
 
     def feeder(self, total: Total) -> Band | None:
         return self._named.get(total.of_total.print_on if total.of_total else total.evaluator)
@@ -43,18 +53,22 @@ class TotalScopes:
         if home.in_flow and (not home.loops or home.loops[0] in feeder.loops):
             total.loops, total.is_reset_first = home.loops, self.is_before(home, feeder)
 
-    def is_before(self, band: Band, feeder: Band) -> bool:
-        """Whether it heads the list that the feeder is in."""
-        main = band.main
-        hosts = [self._hosts[loop] for loop in feeder.loops if loop in self._hosts]
-        if any(band in host.chain() and (band is not host or _prints_inside(host)) for host in hosts):
-            return False
-        if main.kind == "ReportTitleBand":
-            return main.ancestry.paper is feeder.ancestry.paper
-        if main.kind == "DataHeaderBand":
-            return main.ancestry.parent in feeder.loops
-        return main is not feeder.main and main in feeder.loops
+    def is_before(self, band: Band, other: Band) -> bool:
+        return self.order.get(band, 0) < self.order.get(other, 0)
 
 
-def _prints_inside(host: Band) -> bool:
-    return any(subreport.on_parent for subreport in host.subreports)
+def _of_page(page: ReportPage) -> Iterator[Band]:
+    first = (page.overlay, page.title, page.header, page.column_header)
+    return _in_order((*first, *page.bands, page.summary, page.column_footer, page.footer))
+
+
+def _in_order(bands: Iterable[Band | None]) -> Iterator[Band]:
+    """As they print."""
+    for band in filter(None, bands):
+        yield from _in_order([band.header])
+        inside = [one for sub in band.subreports if sub.on_parent for one in sub.bands]
+        after = [one for sub in band.subreports if not sub.on_parent for one in sub.bands]
+        yield from (*_in_order(inside), band, *_in_order([*after, band.child]))
+        if isinstance(band, GroupBand):
+            yield from _in_order([band.inner, band.group_footer])
+        yield from _in_order([*(band.details if isinstance(band, DataBand) else ()), band.footer])

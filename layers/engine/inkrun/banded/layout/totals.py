@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from inkrun.banded.layout.bands import Band, DataBand, GroupBand
 from inkrun.csharp.totals import quotient, trimmed
 from inkrun.data.text_numbers import TextNumbers
-from inkrun.errors import DataError
+from inkrun.errors import DataError, TemplateError
 from inkrun.formats.collation import collation
 from inkrun.formats.culture import culture
 
@@ -39,6 +39,8 @@ class Total:
     """The `Band.loops` of the band that ends it, if it is the sum of one row, one group or the whole report."""
     is_reset_first = False
     """That band prints before the rows."""
+    outsiders: tuple[Band, ...] = ()
+    """Bands that read it after all its rows or groups, which is right only if there was just one."""
     kept_for: tuple[Band, ...] = ()
     """The heads and feet of pages that still show its value after that band, where FastReport shows 0."""
     amounts: Mapping[Band, Amount] = {}
@@ -55,6 +57,12 @@ class Total:
         self.resets_on_reprint = node.flag("ResetOnReprint")
         self.counts_hidden = node.flag("IncludeInvisibleRows")
 
+    def misread_outside(self, band: Band) -> str:
+        return (
+            f"total {self.node.name} starts again with each {self.print_on}, so on {band.name} it lacks rows; "
+            f'add a total with PrintOn="{band.name}"'
+        )
+
     def is_shown(self, run: Run, piece: Part, rest: Part | None) -> bool:
         """Whether a row counts with this piece of a band. One that prints no amount counts where it starts."""
         amount = self.amounts.get(piece.design.origin)  # type: ignore[call-overload]
@@ -69,8 +77,10 @@ class Period:
     value: object = None
     rows: Sequence[int] = ()
     """Those of its data band or group."""
-    is_stale: bool = False
-    """The band that resets it comes first and has yet to print, so the tally is that of the period before."""
+    leftover: object = None
+    """The value of the period before."""
+    is_first: bool = True
+    """No period before it had any rows."""
 
 
 class Tally:
@@ -103,19 +113,18 @@ class Tally:
         return self.period.is_over and not (self._count or self.inbox)
 
     def end(self) -> None:
-        if not self.total.is_reset_first:
-            self.period.is_over, self.period.value = True, self.value
-        self.period.is_stale = False
+        self.period.is_over, self.period.value = True, self.value
         self._reset()
 
     def begin(self, period: Period) -> None:
         """Even if the band that ends it did not print, as the footer of an empty list does not."""
         if not self.is_at_rest:
-            self.period.is_over, self.period.value = True, None if self.period.is_stale else self.value
+            self.period.is_over, self.period.value = True, self.value
+        is_same_row = period.rows == self.period.rows and not self._count  # a master is started twice
+        period.is_over, period.leftover = False, self.period.leftover if is_same_row else self.period.value
+        period.is_first = self.period.is_first and not (self._count or self.period.value)
         self.previous, self.period = self.previous or self.period, period
-        period.is_over, period.is_stale = False, self.total.is_reset_first
-        if not self.total.is_reset_first:
-            self._reset()
+        self._reset()
 
     def _reset(self) -> None:
         self._value, self._count, self._distinct = None, 0, {}
@@ -125,12 +134,12 @@ class Tally:
         """Gives what puts it back as it is now."""
         value, count, distinct, inbox = self._value, self._count, self._distinct, tuple(self.inbox)
         seen, period, previous = len(distinct), self.period, self.previous
-        ending = period.is_over, period.value, period.is_stale
+        ending = period.is_over, period.value
 
         def restore() -> None:
             self._value, self._count, self.inbox[:] = value, count, inbox
             self._distinct, self.period, self.previous = distinct, period, previous
-            period.is_over, period.value, period.is_stale = ending
+            period.is_over, period.value = ending
             for key in list(islice(reversed(distinct), len(distinct) - seen)):
                 del distinct[key]
 
@@ -221,15 +230,19 @@ class Totals:
         """What a row adds once its child band has printed the amount. Only a page's head and foot wait for that."""
 
     def value(self, total: Total) -> object:
-        tally = self.tallies.get(total)
+        tally, band = self.tallies.get(total), self._run.showing
         if not tally:
             return None
-        if self.awaited is not None or (total.kept_for and self._run.showing in total.kept_for):
+        if self.awaited is not None or band in total.kept_for:
             period = self._period_read(tally, self.awaited or {})
             if period and period.is_over:
                 return period.value
-            if (period or tally.period).is_stale:
-                return None
+        if band and band in total.outsiders:
+            if not tally.period.is_first:
+                raise TemplateError(total.misread_outside(band))
+            return tally.period.value if tally.is_at_rest else tally.value
+        if total.is_reset_first and band and band.name == total.print_on and self.awaited is None and not self._edge():
+            return tally.period.leftover  # as in FastReport; the compiler has warned of it
         if tally in self._owed and self.awaited is None and not self._edge():
             restore = tally.saved()
             tally.inbox.append(self._owed[tally])
@@ -337,7 +350,7 @@ class Totals:
                 for tally in self.tallies.values():
                     if tally.total.of_total is total:
                         self._change(tally, self.tallies[total].value)
-                if total.resets:
+                if total.resets and not total.is_reset_first:
                     self._change(self.tallies[total], _RESET)
 
     def row_printed(self, band: Band) -> None:
