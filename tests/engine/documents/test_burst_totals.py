@@ -212,7 +212,7 @@ def test_a_divisor_is_followed_into_another_file(printed):
         ('{% for g in Tenants|groupby("Building") %}{{ g.list[0].Building }}{% endfor %}', "A"),
         (each('{{ loop.index }} of {{ Tenants|length }}{{ "," if loop.index < Tenants|length }}'), "1 of 1"),
         (each('{{ Tenants|selectattr("Id", "eq", t.Id)|sum("Area") }}'), "25"),
-        (each('{{ "most" if t.Meters|length > 1 and t.Meters[1].Use == Meters|map(attribute="Use")|max }}'), "most"),
+        (each('{{ "most" if t.Meters|length > 1 and t.Meters[1].Use == t.Meters|map(attribute="Use")|max }}'), "most"),
         (
             "{% macro twice(n) %}{{ n * 2 }}{% endmacro %}"
             + each("{{ t.Area - twice(1)|int }}")
@@ -404,5 +404,51 @@ def test_a_tasks_total_over_the_bursts_own_table_is_refused(where):
 )
 def test_a_recipients_share_of_the_grand_total_is_not_a_hundred_percent(printed, template, name):
     assert printed(template, name=name) == "0.4 0.4 0.2"
-    with pytest.raises(inkrun.Error, match="share of a grand total would leave out the rows of Meters"):
+    with pytest.raises(inkrun.Error, match="own figures would leave out the rows of Meters"):
         printed(template, "a1", name)
+
+
+OWN, ALL = 't.Meters|sum("Use")', 'Meters|sum("Use")'
+KEPT = "{% set ns = namespace(all=0) %}{% for m in Meters %}{% set ns.all = ns.all + m.Use %}{% endfor %}"
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        each(f"{{{{ 100 / {ALL} * {OWN} }}}}"),
+        f"{{% set rate = 100 / {ALL} %}}" + each(f"{{{{ {OWN} * rate }}}}"),
+        each(f"{{{{ {OWN} }}}} of {{{{ {ALL} }}}}"),
+        each(f"{{{{ 'bonus' if {OWN} >= {ALL} / 3 }}}}"),
+        each(f"{{% for m in t.Meters %}}{{{{ m.Use / {ALL} }}}}{{% endfor %}}"),
+        each(f"{{% for m in Meters if m.Tenant == t.Id %}}{{{{ m.Use / {ALL} }}}}{{% endfor %}}"),
+        each("{% for m in t.Meters %}{{ m.Use == Meters|map(attribute='Use')|max }}{% endfor %}"),
+        each("{% for m in t.Meters %}{{ m == Meters|sort(attribute='Use')|last }}{% endfor %}"),
+        each("{{ t.Meters|length }} of {{ Meters|selectattr('Use', 'gt', 0)|length }}"),
+        each("{{ t.Area }} of {{ Tenants|sum('Area') }}"),
+        each("{{ t.Buildings.Cost }} of {{ Buildings|sum('Cost') }}"),
+        KEPT + each(f"{{{{ {OWN} / ns.all }}}}"),
+        f"{{% macro share(t) %}}{{{{ {OWN} }}}} of {{{{ {ALL} }}}}{{% endmacro %}}" + each("{{ share(t) }}"),
+        f"{{{{ Tenants[0].Meters|sum('Use') - {ALL} }}}}",
+        frx("[[OwnUse] - [AllUse]]", "ReportFinished", footer=""),
+        frx("[OwnUse] of [AllUse]", "ReportFinished", footer=""),
+    ],
+)
+def test_a_grand_total_beside_the_recipients_figures_is_not_their_own(printed, template):
+    name = "t.frx" if isinstance(template, bytes) else "t.txt"
+    assert printed(template, name=name)
+    with pytest.raises(inkrun.Error, match="grand total beside the recipient's own figures would leave out"):
+        printed(template, "a1", name)
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        (each(f"{{% for m in Meters %}}{{{{ m.Use / {ALL} }}}} {{% endfor %}}"), "0.25 0.75"),
+        (each(f"{{{{ {OWN} }}}}") + f"{{{{ {ALL} }}}}", "4 4"),
+        (each("{{ loop.index }} of {{ Tenants|length }}"), "1 of 1"),
+        (each(f"{{{{ {OWN} }}}} {{{{ Meters|selectattr('Tenant', 'eq', t.Id)|sum('Use') }}}}"), "4 4"),
+        (f"{{% for m in Tenants.Meters %}}{{{{ m.Use / {ALL} }}}} {{% endfor %}}", "0.25 0.75"),
+    ],
+)
+def test_a_template_for_one_recipient_has_her_totals(printed, template, expected):
+    assert printed(template, "a1") == expected

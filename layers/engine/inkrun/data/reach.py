@@ -142,8 +142,8 @@ class Need(StrEnum):
     DIVISOR = "a total or count that divides something"
     DECISION = "a total or count that decides something"
     IN_ROW = "a total that is printed with the recipient's row"
-    SHARES = "a matrix's percentages"
-    SHARE = "the recipient's share of a grand total"
+    PERCENTAGES = "a matrix's percentages"
+    SHARE = "a grand total beside the recipient's own figures"
     PICK = "a test or choice among a parent's rows"
     SIBLINGS = "a total, test or choice among a parent's rows"
     PEERS = "a comparison of a row with the others"
@@ -255,14 +255,14 @@ class Share(DataSet):
                 raise self.partial_total(f"a search by {column}", table)
 
     def check_share(self, table: Table, owner: str, column: str = "") -> None:
-        """A total for each row of `owner`, or for each value of its column, is divided by the grand total of `table`.
+        """A total for each row of `owner`, or for each value of its column, meets the grand total of `table`.
 
-        If that row or value is the recipient, every document would say 100%.
+        If that row or value is the recipient, the two would be equal in every document.
         """
         division, whole = self.division, self.division.wholes.get(table.name)
         is_key = any((pair[0], *pair[2:]) == (division.recipients, owner, fold(column)) for pair in division.keys)
         if (is_key or owner == division.recipients) and whole is not None and len(table) < len(whole):
-            raise self.partial_total(Need.SHARE, table)
+            raise DataError(f"{self.partial_total(Need.SHARE, table)}; or use the row's own total, if that is meant")
 
     def check_way_to(self, table: Table, cure: str) -> None:
         """For a table that is listed on its own: all the ways together would bring it other people's rows."""
@@ -297,7 +297,7 @@ class Related:
     """A relation as one document follows it, by its parts' row numbers."""
 
     def __init__(self, link: Link, parent: Part, child: Part, zone: tzinfo | None) -> None:
-        self._link, self._parent, self._child, self._zone = link, parent, child, zone
+        self.link, self._parent, self._child, self._zone = link, parent, child, zone
         self._listed: dict[object, list[int]] | None = None
         self._claims: dict[int, int] = {}
         self._doubled: DataError | None = None
@@ -305,7 +305,7 @@ class Related:
 
     @cached_property
     def _join(self) -> Join:
-        return Join(self._link, self._parent.whole, self._child.whole, self._zone)
+        return Join(self.link, self._parent.whole, self._child.whole, self._zone)
 
     def children(self, number: int) -> Sequence[int]:
         if self._has_all:
@@ -340,7 +340,7 @@ class Related:
         whole = share.division.wholes.get(self._child.table.name)
         if whole is None or self._has_all or not self._parent.has(number):
             return False
-        join = Join(self._link, self._parent.whole, whole, self._zone)
+        join = Join(self.link, self._parent.whole, whole, self._zone)
         return len(join.child.rows.get(join.parent.key(self._parent.row(number)), ())) > len(self.children(number))
 
     def parents(self, number: int) -> Sequence[int]:

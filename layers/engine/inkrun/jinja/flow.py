@@ -164,7 +164,7 @@ class Flow:
         """Whether a loop or a macro's caller gives it."""
         return any(one.is_given and not isinstance(one.scope, nodes.With) for one in self._reaching(node))
 
-    def parts(self, start: nodes.Node) -> Iterator[nodes.Node]:
+    def parts(self, *starts: nodes.Node) -> Iterator[nodes.Node]:
         """All that a value is worked out from, but not what only chooses it, nor what lies inside a total."""
         called: set[int] = set()
 
@@ -180,14 +180,21 @@ class Flow:
             own = (one for one in definitions if not (one.is_given and id(one.scope) in called))
             return [value for one in own for value in one.values if not isinstance(value, nodes.For)]
 
-        return _reached(start, inner)
+        return _reached(starts, inner)
 
     def totalled(self, value: nodes.Node) -> Iterator[nodes.Node]:
         """The lists whose totals or counts a value is made of, also those that a loop keeps."""
         for part in self.parts(value):
             if is_total(part):
                 yield from part.iter_child_nodes(only=("node",))
-            yield from (loop.iter for loop in self._running.get(name_of(part), ()))
+            yield from (loop.iter for loop in self.keeping(name_of(part)))
+
+    def keeping(self, name: str) -> Sequence[nodes.For]:
+        """The loops that keep a running total."""
+        return self._running.get(name, ())
+
+    def ends_before(self, one: nodes.For, other: nodes.For) -> bool:
+        return self._places[id(one)].order < self._places[id(other.iter)].order
 
     def looped_over(self, value: nodes.Node) -> Iterator[nodes.Node]:
         """The lists of the loops whose length a value is made of."""
@@ -214,7 +221,7 @@ class Flow:
                 if not isinstance(value, nodes.For) or isinstance(value.target, nodes.Tuple)
             ]
 
-        return _reached(items, before, but)
+        return _reached([items], before, but)
 
     def _values(self, use: nodes.Node) -> list[nodes.Node]:
         return [value for one in self._reaching(use) for value in one.values]
@@ -231,15 +238,17 @@ class Flow:
             return () if isinstance(row, nodes.For) else self._values(row)
 
         cells = (member_of(part) for part in self.parts(value) if not self.is_defined(part))
-        rows = (row for cell in cells if cell for row in _reached(cell[0], before, but))
+        rows = (row for cell in cells if cell for row in _reached(cell[:1], before, but))
         lists = (row.iter if isinstance(row, nodes.For) else picked_from(row) or row for row in rows)
         return {table for items in lists for table in self.tables(items)}
 
 
 def _reached(
-    start: nodes.Node, following: Callable[[nodes.Node], Iterable[nodes.Node]], but: Iterable[nodes.Node] = ()
+    starts: Iterable[nodes.Node],
+    following: Callable[[nodes.Node], Iterable[nodes.Node]],
+    but: Iterable[nodes.Node] = (),
 ) -> Iterator[nodes.Node]:
-    waiting, seen = [start], set(map(id, but))
+    waiting, seen = [*starts], set(map(id, but))
     for node in waiting:
         if id(node) not in seen:
             seen.add(id(node))

@@ -24,7 +24,7 @@ def needed_whole(scopes: TotalScopes, totals: Sequence[Total], flow: Flow) -> li
         for total, need, reader in uses
         if (feeder := scopes.feeder(total.of_total or total))
     ]
-    return [*fed, *_lists(scopes.bands, flow), *_shares(scopes, flow)]
+    return [*fed, *_lists(scopes.bands, flow), *_shares(scopes, totals, flow)]
 
 
 def _uses(bands: Sequence[Band], totals: Sequence[Total], flow: Flow) -> Iterator[tuple[Total, Need, Band | None]]:
@@ -56,10 +56,15 @@ def _lists(bands: Sequence[Band], flow: Flow) -> Iterator[WholeList]:
                 yield WholeList(main, Need.DECISION)
 
 
-def _shares(scopes: TotalScopes, flow: Flow) -> Iterator[WholeShare]:
-    for one in (one for band in scopes.bands for one in band.expressions if one.totals[1:]):
-        for whole in one.totals:
+def _shares(scopes: TotalScopes, totals: Sequence[Total], flow: Flow) -> Iterator[WholeShare]:
+    """A list that has a total for each row or group, in which its grand total divides or is waited for."""
+    for band in scopes.bands:
+        texts = (text for text in band.walk() if isinstance(text, TextDesign) and text.process_at != "Default")
+        awaited = {one for text in texts for one in (*text.expressions, *(test for test, _ in text.highlights))}
+        for one, whole in ((read, total) for read in band.expressions for total in read.totals if not total.loops):
             feeder = scopes.feeder(whole)
             source = feeder.source if isinstance(feeder, DataBand) else None
-            if source and not whole.loops and whole.node.name.casefold() in flow.divisors_in(one.text):
-                yield from (WholeShare(part.loops[0], source) for part in one.totals if part.loops)
+            if source and (one in awaited or whole.node.name.casefold() in flow.divisors_in(one.text)):
+                parts = (part for part in totals if part in one.totals or scopes.feeder(part) is feeder)
+                loops = {part.loops[0] for part in parts if part.loops}
+                yield from (WholeShare(loop, source) for loop in band.loops if loop in loops)

@@ -188,7 +188,7 @@ class MatrixPart(TablePart):
         key = run.band and run.band.origin, source
         if source and any(measure.percent != "None" for measure in state.pivot.measures):
             link = ties.descents[0][-1].link if (ties := run.plan.ties.get(key)) and ties.descents else None
-            run.tables.check_all_rows(f"{design.label}: {Need.SHARES}", source, link, None)
+            run.tables.check_all_rows(f"{design.label}: {Need.PERCENTAGES}", source, link, None)
         with run.listing(key, source):
             if not design.footer_of:
                 state.pivot.clear()

@@ -51,7 +51,7 @@ class WholeList(NamedTuple):
 
 
 class WholeShare(NamedTuple):
-    """The total of a row or a group is divided by the grand total of a list."""
+    """The total of a row or a group stands beside the grand total of a list."""
 
     loop: Band
     source: Source

@@ -7,6 +7,7 @@ from inkrun.data.joins import Key
 from inkrun.data.names import fold
 from inkrun.data.reach import Need, Share
 from inkrun.jinja.rows import Rows, Selection, View, Way, are_keys, selection_of, table_of
+from inkrun.jinja.short_lists.grand_totals import GrandTotal
 from inkrun.jinja.short_lists.siblings import Siblings, listed
 
 Search = tuple[str, object, str]
@@ -49,15 +50,30 @@ def _totalled(items: Any, owner: object, is_listed: bool) -> Any:
     return items
 
 
-def _apportioned(items: Any, owner: object, search: Search) -> Any:
-    """For a total that is divided by the grand total of its table."""
+def _apportioned(items: Any, search: Search) -> Any:
+    """For a total that meets the grand total of its table in a calculation."""
     if found := _in_burst(items):
         (rows, share), (column, origin, _) = found, search
-        table = rows.view.table
-        if parent := table_of(owner if rows.under else origin):
-            share.check_share(table, parent)
+        table, sought = rows.view.table, selection_of(origin)
+        if rows.under:
+            share.check_share(table, rows.under[0].link.parent.table)
+        elif sought:
+            share.check_share(table, sought.view.table.name)
         elif column:
             share.check_share(table, table.name, column)
+    return items
+
+
+def _beside(items: Any, *use: Any) -> Any:
+    """For a `GrandTotal`. A child table means the recipient's rows, unless the template has another name for those."""
+    if found := _in_burst(items):
+        (rows, share), total = found, GrandTotal(*use)
+        view, division = rows.view, share.division
+        keys = (name for way in view.ways for name in (way.columns[0], fold(way.ends[1].table)))
+        means_all = total.has_own if view.table.name in division.below else not total.is_count
+        is_per_recipient = any(getattr(share.find(name), "name", "") == division.recipients for name in total.loop)
+        if means_all and is_per_recipient and set(total.chosen_by).isdisjoint(keys):
+            share.check_share(view.table, division.recipients)
     return items
 
 
@@ -137,6 +153,7 @@ def _parents_named(sought: Selection, column: str, way: Way, parent: View) -> It
 FILTERS: dict[str, Callable[..., Any]] = {
     "#totalled": _totalled,
     "#apportioned": _apportioned,
+    "#beside": _beside,
     "#needed": _needed,
     "#sought": _searched,
     "#by_key": _by_key,

@@ -14,6 +14,7 @@ from inkrun.data.names import fold
 from inkrun.data.reach import Need
 from inkrun.jinja import usage
 from inkrun.jinja.flow import COUNTS, TOTALS, Flow, filtered, is_total, member_of, name_of, picked_from, walk
+from inkrun.jinja.short_lists.grand_totals import grand_totals
 from inkrun.jinja.short_lists.positions import LoopUse, use_of
 
 _EQUALS = ("eq", "equalto", "==")
@@ -34,7 +35,8 @@ class _Uses:
         self._find_totals_and_picks()
         for division in flow.all(nodes.Div, nodes.FloorDiv):
             self._add(Need.DIVISOR, *flow.totalled(division.right), *flow.looped_over(division.right))
-            self._find_shares(division)
+        for calculation in flow.all(nodes.BinExpr, nodes.Compare):
+            self._find_shares(calculation)
         for comparison in flow.all(nodes.Compare):
             self._find_in_comparison(comparison)
         for difference in flow.all(nodes.Sub):
@@ -69,15 +71,13 @@ class _Uses:
         choices = (one for one in flow.stages(items) if isinstance(one, nodes.Filter) and one.name in _CHOOSING)
         return any(flow.tables(one) & flow.tables_read(value) for one in choices for value in one.args)
 
-    def _find_shares(self, division: nodes.BinExpr) -> None:
-        """The totals that are divided by that of their whole table."""
+    def _find_shares(self, calculation: nodes.Node) -> None:
+        """The totals that meet that of their whole table."""
         flow = self._flow
-        for whole in flow.totalled(division.right):
-            if not any(member_of(stage) or _search_in(stage) for stage in flow.stages(whole)):
-                self._add(
-                    Need.SHARE,
-                    *(part for part in flow.totalled(division.left) if flow.tables(part) & flow.tables(whole)),
-                )
+        lists = [] if isinstance(calculation, nodes.And | nodes.Or) else [*flow.totalled(calculation)]
+        wholes = [one for one in lists if not any(member_of(stage) or _search_in(stage) for stage in flow.stages(one))]
+        tables = {table for whole in wholes for table in flow.tables(whole)}
+        self._add(Need.SHARE, *(part for part in lists if flow.tables(part) & tables))
 
     def _find_in_comparison(self, comparison: nodes.Compare) -> None:
         sides = [comparison.expr, *(operand.expr for operand in comparison.ops)]
@@ -132,6 +132,7 @@ class Checked(NodeTransformer):
         self._searches: dict[int, list[_Search]] = defaultdict(list)
         for items, search in _searches(flow):
             self._searches[id(_start(items))].append(search)
+        self._beside = grand_totals(flow, self._searches)
         looped = {table for loop in flow.all(nodes.For) for table in flow.tables(loop.iter)}
         self._listed = {id(node) for node in flow.all(nodes.Getattr) if fold(node.attr) in looped}
         self._items = {id(name) for name in flow.all(nodes.Name) if flow.is_item(name)}
@@ -146,16 +147,19 @@ class Checked(NodeTransformer):
         if table and search[1:]:
             return filtered(node, "#by_key", table, _as_argument(search))
         uses, searches = self._uses.of.get(id(node), ()), self._searches.get(id(node), ())
+        beside = self._beside.get(id(node), ())
         is_listed = nodes.Const(id(node) in self._listed)
         for need, search in uses:
             if need is Need.TOTAL:
                 node = filtered(node, "#totalled", item, is_listed)
             elif need is Need.SHARE:
-                node = filtered(node, "#apportioned", item, _as_argument(search))
+                node = filtered(node, "#apportioned", _as_argument(search))
             else:
                 node = filtered(node, "#needed", nodes.Const(need.value), _as_argument(search))
         for search in searches:
             node = filtered(node, "#sought", _as_argument(search))
+        for total in beside:
+            node = filtered(node, "#beside", *map(nodes.Const, total))
         return node
 
     def _loop(self, loop: nodes.For) -> nodes.For:
