@@ -16,7 +16,7 @@ from inkrun.data.dates import order_of
 from inkrun.data.infer import infer_type
 from inkrun.data.lost_digits import with_lost_digits
 from inkrun.data.names import find_name, fold, is_respelling, suggestion
-from inkrun.data.numbers import currency_among, is_currency, marks_of
+from inkrun.data.numbers import currency_among, is_currency, marks_of, negative_side
 from inkrun.data.numerals import Numerals
 from inkrun.data.spelling import BLANKS, UNKNOWNS, BadValue, Spelling
 from inkrun.errors import DataError, LimitError
@@ -52,6 +52,7 @@ class Origin(NamedTuple):
     prefixes: tuple[str, ...] = ()
     """The words that cell formats have put before numbers, as in Week 3."""
     is_xml: bool = False
+    negative: str = ""
 
 
 class Converted(NamedTuple):
@@ -80,7 +81,6 @@ class Columns:
         self._converted: dict[tuple[str, str | None, tzinfo], Converted] = {}
         self._keys: dict[tuple[str, str, tzinfo], list[Any]] = {}
         self._spellings: dict[str, Spelling] = {}
-        self._verdicts: dict[tuple[str, object], bool] = {}
         self._source_types: dict[str, str | None] = {}
         self._indexes: dict[object, Any] = {}
         self._objects: dict[str, Columns] = {}
@@ -179,11 +179,20 @@ class Columns:
             self._source_types[path] = kind if is_own and kind != "String" else None
         return self._source_types[path]
 
-    def shows(self, path: str, test: Callable[[list[Any]], bool]) -> bool:
-        if (path, test) not in self._verdicts:
+    def shows(self, path: str, test: Callable[[list[Any]], T]) -> T:
+        def judge() -> T:
             holder, name = self._require(path)
-            self._verdicts[path, test] = test(holder.values[name])
-        return self._verdicts[path, test]
+            return test(holder.values[name])
+
+        return self._indexed((path, test), judge)
+
+    def value_of(self, path: str, text: str, target: str, zone: tzinfo) -> Any:
+        def index() -> dict[object, Any]:
+            texts, values = (self.converted(path, kind, zone).values for kind in ("String", target))
+            return dict(zip(texts, values, strict=True))
+
+        values = self._indexed(("values", path, target, zone), index)
+        return values[text] if text in values else convert([text], target, self.spelling(path), zone)[0]
 
     def spelling(self, path: str) -> Spelling:
         """How one text of a column is read: by the options, or else as all of them prove."""
@@ -196,6 +205,7 @@ class Columns:
                 marks[0] if len(marks) == 1 else "",
                 given.date_order or order_of(texts),
                 lambda: not marks and given.point_is_usual(),
+                given.negative or negative_side(texts),
             )
         return self._spellings[path]
 
@@ -287,7 +297,7 @@ class Columns:
 
     def _given_spelling(self, name: str) -> Spelling:
         mark = "." if self.types.get(name, "String") != "String" else self.origin.decimal_mark
-        return Spelling(mark, self.origin.date_order, lambda: self._point_is_usual)
+        return Spelling(mark, self.origin.date_order, lambda: self._point_is_usual, self.origin.negative)
 
     @cached_property
     def _point_is_usual(self) -> bool:

@@ -18,7 +18,7 @@ _CLOCK = (
     r"(?i)(?:T|\b)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
     r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?P<utc>Z|UTC|GMT)?\s*(?P<offset>[-+]\d\d(?::?\d\d)?)?$"
 )
-_MONTHS = "january february march april may june july august september october november december"
+MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _FILLERS = {"st", "nd", "rd", "th", "of", "de", "er", "г", "年", "月", "日"} | {
     day[:length] for day in _WEEKDAYS.split() for length in (3, 9)
@@ -100,10 +100,10 @@ def _readings(text: str) -> dict[str, datetime]:
     if not clock and re.fullmatch(
         r"(?:\d\d?[-/]|[^\W\d]+\.?[-/ ])(?:19|20)\d\d", day_text
     ):  # a month starts on its first
-        candidates = {"": (numbers[-1], str(_month(words[0])) if words else numbers[0], "1")}
+        candidates = {"": (numbers[-1], str(month_number(words[0])) if words else numbers[0], "1")}
     elif len(words) == 1 and len(numbers) == 2:
         year, day = numbers if len(numbers[0]) == 4 else reversed(numbers)
-        candidates = {"": (year, str(_month(words[0])), day)}
+        candidates = {"": (year, str(month_number(words[0])), day)}
     elif words or len(numbers) != 3:
         raise ValueError(text)
     elif len(numbers[0]) == 4:
@@ -114,14 +114,18 @@ def _readings(text: str) -> dict[str, datetime]:
     readings = {}
     for order, (year, month, day) in candidates.items():
         if len(year) in (2, 4) and len(day) <= 2:
-            century = 0 if len(year) == 4 else 2000 if int(year) <= _LAST_SHORT_YEAR else 1900
+            whole_year = int(year) if len(year) == 4 else full_year(int(year))
             try:
-                readings[order] = _at(datetime(century + int(year), int(month), int(day)), clock)
+                readings[order] = _at(datetime(whole_year, int(month), int(day)), clock)
             except ValueError:
                 continue
     if not readings:
         raise ValueError(text)
     return readings
+
+
+def full_year(short: int) -> int:
+    return short + (2000 if short <= _LAST_SHORT_YEAR else 1900)
 
 
 def _at(day: datetime, clock: re.Match[str] | None) -> datetime:
@@ -140,8 +144,8 @@ def _at(day: datetime, clock: re.Match[str] | None) -> datetime:
     )
 
 
-def _month(word: str) -> int:
-    for number, name in enumerate(_MONTHS.split(), 1):
+def month_number(word: str) -> int:
+    for number, name in enumerate(MONTHS, 1):
         if len(word) >= 3 and name.startswith(word):
             return number
     numbers = _foreign_months().get(word, ())

@@ -1,25 +1,35 @@
 """Undeclared columns that keep their text to print it as it was saved, but hold amounts or dates, such as $0.00."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, tzinfo
+from functools import partial
 from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
-from inkrun.data.convert import convert, convert_value
+from inkrun.data.convert import convert
 from inkrun.data.dates import NOT_A_DATE, is_duration, read_dates
-from inkrun.data.numbers import PLAIN, currency_among, is_dressed_dash, is_number
+from inkrun.data.keys import KeyColumn
+from inkrun.data.months import are_months, have_years, month_in
+from inkrun.data.numbers import PLAIN, currency_among, is_dressed_dash, is_number, units_among
 from inkrun.data.numerals import Holds, named_as
-from inkrun.data.spelling import BLANKS, NULLS, Spelling
+from inkrun.data.spelling import BLANKS, DASHES, NULLS, Spelling, is_in_doubt
 from inkrun.data.table import Table
 from inkrun.errors import DataError, about
 from inkrun.formats.currencies import may_be_one
 
+MONTH = "Month"
+"""The kind of a column such as March or Mar-26, which has an order but no type."""
 _SAMPLE = 50  # texts that show what a column holds
 _counts = re.compile(r"[^\D0]").search
 _has_digit = re.compile(r"\d").search
-_is_code = re.compile(r"\d+|[+0]\d[\d ]{6,}").fullmatch  # postcodes, accounts and phones
-_has_year = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|^\d\d?[-./ ]+\w+[-./ ]+\d\d\b").search
+_is_digits = re.compile(r"\d+|[+0]\d[\d ]{6,}").fullmatch
+_is_no_count = re.compile(r"[+0]\d|\d{7}").match
+_names_an_address = re.compile(r"(?i)zip|post|plz|phone|mobile|fax|\btel|house").search
+_has_year = re.compile(
+    r"(?<!\d)(?:19|20)\d\d(?!\d)|^\d\d?[-./ ]+\w+[-./ ]+\d\d\b|\d[-./ ]*[^\W\d]{3,}[-./ ]*\d\d\b"
+    r"|[^\W\d]{3}\W+\d\d?\W+\d\d\b"
+).search
 
 
 class Dressed(NamedTuple):
@@ -28,7 +38,7 @@ class Dressed(NamedTuple):
     zeros: list[str]
     """The cells that are 0. No other column has these very objects."""
     kind: str
-    """The type that it would be declared with."""
+    """The type that it would be declared with, or MONTH."""
 
 
 def dressed(table: Table, name: str) -> Dressed | None:
@@ -38,32 +48,76 @@ def dressed(table: Table, name: str) -> Dressed | None:
     return table.derived(("dressed", name), lambda: _dressed(table, name))
 
 
+def kind_of(cells: list[Any]) -> str:
+    """What most of these texts hold, as a `Dressed.kind`; nothing for words, and for sizes in several units."""
+    sample = _sample(cells)
+    if _mostly(_is_date, sample):  # first, since 31.01.26 has the look of a number too
+        return "DateTime"
+    if _mostly(lambda text: is_number(text) or is_dressed_dash(text), sample):
+        return "Decimal" if len(units_among(sample)) < 2 else ""
+    return "TimeSpan" if _mostly(is_duration, sample) else MONTH if are_months(sample) else ""
+
+
 def is_matched_by_value(table: Table, name: str) -> bool:
-    """As $1,200.00 is $1200. A column of bare numbers among words may hold identifiers, such as 12.1 and 12.10."""
-    return dressed(table, name) is not None and table.shows(name, _has_dress)
+    """As $1,200.00 is $1200. A column of bare numbers may hold identifiers, such as 12.1 and 12.10."""
+    if not (column := dressed(table, name)) or column.kind == MONTH:
+        return False
+    return table.shows(name, _has_dress) or table.numerals(name, UTC).holds is Holds.AMOUNTS
 
 
-def texts_of(table: Table, name: str) -> set[object]:
-    return table.derived(("texts", name), lambda: set(table.column(name)))
+def home_of(text: object, columns: Iterable[KeyColumn]) -> KeyColumn | None:
+    """The first of these columns that is dressed and has the text."""
+    if type(text) is not str:
+        return None
+    return next((one for one in columns if dressed(one.table, one.name) and text in _texts(one.table, one.name)), None)
+
+
+def held(value: Any, columns: Sequence[KeyColumn], zone: tzinfo | None) -> Any:
+    """To order or calculate with: what a text of one of these columns holds. Anything else stays as it is."""
+    if not (home := home_of(value, columns)):
+        return value
+    if columns[1:]:
+        check_one_unit(unit for one in columns if dressed(one.table, one.name) for unit in _units(one))
+    return value_in(home.table, home.name, value, zone)
+
+
+def check_one_unit(units: Iterable[str]) -> None:
+    if len(found := sorted(set(units))) > 1:
+        raise DataError(f"values in {found[0]} meet values in {found[1]}; make them numbers, and convert one of them")
 
 
 def value_in(table: Table, name: str, text: str, zone: tzinfo | None) -> object:
-    """The amount, duration or date that a text would be in a dressed column."""
+    """The amount, duration, date or month that a text is, or would be, in a dressed column."""
     column = dressed(table, name)
     assert column
+    if column.kind != MONTH:
+        return table.value_of(name, text, column.kind, zone)
+    has_year = table.derived(("has year", name), lambda: table.shows(name, partial(_have_years, name)))
     with about(f"{table.name}.{name}"):
-        return convert_value(text, column.kind, zone, table.spelling(name))
+        return None if text.strip().lower() in BLANKS else month_in(text, has_year=has_year)
 
 
-def same_value(table: Table, name: str, cell: str, other: str, zone: tzinfo | None) -> bool:
-    """For a cell of a column that is matched by value, and a text that is spelt otherwise."""
-    if not (_has_digit(cell) and _has_digit(other)):
+def same_value(
+    table: Table, name: str, cell: str, other: str, zone: tzinfo | None, its_home: KeyColumn | None = None
+) -> bool:
+    """For a cell of a column that is matched by value, and a text that is spelt otherwise, perhaps in `its_home`."""
+    if not all(_has_digit(text) or text in DASHES or is_dressed_dash(text) for text in (cell, other)):
         return False
-    value, signs = value_in(table, name, cell, zone), (currency_among([cell]), currency_among([other]))
-    try:
-        return value == value_in(table, name, other, zone) and (not all(signs) or may_be_one(*signs))
-    except DataError:
+    if cell.isdecimal() and other.isdecimal():  # 007 is not 7
         return False
+    values, errors = [], []
+    for column, text in ((KeyColumn(table, name), cell), (its_home or KeyColumn(table, name), other)):
+        try:
+            values.append(value_in(column.table, column.name, text, zone))
+        except DataError as error:
+            errors.append(error)
+    # 1/2/12 is not 13/2/12, however it is read.
+    if errors and all(map(is_in_doubt, errors)) and _shape(cell) != _shape(other):
+        raise errors[0]
+    if len(values) < 2 or values[0] != values[1] or values[0] is None or len(units_among([cell, other])) > 1:
+        return False
+    signs = currency_among([cell]), currency_among([other])
+    return not all(signs) or may_be_one(*signs)
 
 
 def spells_zero(text: str) -> bool:
@@ -71,24 +125,38 @@ def spells_zero(text: str) -> bool:
 
 
 def _dressed(table: Table, name: str) -> Dressed | None:
-    are_dates = table.shows(name, _holds_dates)  # 31.01.26 has the look of a number too
-    are_amounts = not are_dates and table.shows(name, _holds_numbers)
-    if are_amounts and table.shows(name, _holds_codes) and named_as(name) is not Holds.AMOUNTS:
+    kind = table.shows(name, kind_of)
+    if not kind or (kind == "Decimal" and _holds_codes(table, name)):
         return None
-    if are_amounts or table.shows(name, _holds_durations):
-        kind, nulls = "Decimal" if are_amounts else "TimeSpan", NULLS
-    elif are_dates:
-        kind, nulls = "DateTime", BLANKS
-    else:
-        return None
+    nulls = {"DateTime": BLANKS, MONTH: ()}.get(kind, NULLS)
     cells = table.column(name)
     swaps: dict[str | None, str | None] = {}
     for text in filterfalse(_counts, set(filter(str.__instancecheck__, cells))):
         if text.strip().lower() in nulls:
             swaps[text] = None
-        elif are_amounts and spells_zero(text):
+        elif spells_zero(text) if kind == "Decimal" else kind == "TimeSpan" and text.strip() in DASHES:
             swaps[text] = text.join(("", ""))  # a copy, since Python shares a lone 0 or dash among all columns
     return Dressed(list(map(swaps.get, cells, cells)) if swaps else cells, list(filter(None, swaps.values())), kind)
+
+
+def _texts(table: Table, name: str) -> set[object]:
+    return table.derived(("texts", name), lambda: set(table.column(name)))
+
+
+def _units(column: KeyColumn) -> set[str]:
+    return column.table.shows(column.name, _sample_units)
+
+
+def _sample_units(cells: list[Any]) -> set[str]:
+    return units_among(_sample(cells))
+
+
+def _have_years(name: str, cells: list[Any]) -> bool:
+    return have_years(name, {cell for cell in cells if type(cell) is str})
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d{1,3}", "0", text)
 
 
 def _sample(cells: list[Any]) -> list[str]:
@@ -96,31 +164,30 @@ def _sample(cells: list[Any]) -> list[str]:
     return list(islice((text for text in texts if text.lower() not in BLANKS), _SAMPLE))
 
 
-def _mostly(test: Callable[[str], object], cells: list[Any]) -> bool:
+def _mostly(test: Callable[[str], object], sample: list[str]) -> bool:
     """A word among amounts, such as `waived`, fails only its own row."""
-    sample = _sample(cells)
     return 2 * sum(1 for text in sample if test(text)) > len(sample)
 
 
-def _holds_numbers(cells: list[Any]) -> bool:
-    return _mostly(lambda text: is_number(text) or is_dressed_dash(text), cells)
-
-
 def _has_dress(cells: list[Any]) -> bool:
-    return any(_has_digit(text) and not PLAIN.fullmatch(text) for text in _sample(cells))
+    has_signs = any(text[0] == "+" or (_has_digit(text) and not PLAIN.fullmatch(text)) for text in _sample(cells))
+    return has_signs or "-" in cells
 
 
-def _holds_codes(cells: list[Any]) -> bool:
+def _holds_codes(table: Table, name: str) -> bool:
+    named = named_as(name)
+    test = _are_digits if named or _names_an_address(name) else _look_like_codes
+    return named is not Holds.AMOUNTS and table.shows(name, test)
+
+
+def _are_digits(cells: list[Any]) -> bool:
     numbers = list(filter(is_number, _sample(cells)))
-    return bool(numbers) and all(map(_is_code, numbers))
+    return bool(numbers) and all(map(_is_digits, numbers))
 
 
-def _holds_durations(cells: list[Any]) -> bool:
-    return _mostly(is_duration, cells)
-
-
-def _holds_dates(cells: list[Any]) -> bool:
-    return _mostly(_is_date, cells)
+def _look_like_codes(cells: list[Any]) -> bool:
+    """Phones and accounts, and 100 beside A5."""
+    return _are_digits(cells) and any(_is_no_count(text) or not text.isdecimal() for text in _sample(cells))
 
 
 def _is_date(text: str) -> bool:

@@ -28,6 +28,8 @@ class ReadOptions(NamedTuple):
     """Whether to "skip" or "keep" the rows that add up others."""
     table: str = ""
     """The one sheet, JSON member or XML table to read."""
+    negative: str = ""
+    """Which side of a ledger is, CR or DR."""
 
     @classmethod
     def parse(cls, given: Mapping[str, str]) -> "ReadOptions":
@@ -55,6 +57,7 @@ class ReadOptions(NamedTuple):
             quotes=_choice(values, "quotes", ("literal", "csv")),
             totals=_choice(values, "totals", ("skip", "keep")),
             table=values.get("table", ""),
+            negative=_choice(values, "negative", ("cr", "dr")).upper(),
         )
 
 

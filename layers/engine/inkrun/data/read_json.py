@@ -33,7 +33,7 @@ def read_json(content: bytes, stem: str, name: str | None, options: ReadOptions,
     """With `whole`, an outer object is always also a table of one row, as FastReport's JSON connection sees it."""
     if options.encoding or content[:1] not in b"[{" or b"\0" in content[:2]:
         content = decode(content, options.encoding).encode()
-    origin = Origin(decimal_mark=options.decimal_mark, date_order=options.date_order)
+    origin = Origin(decimal_mark=options.decimal_mark, date_order=options.date_order, negative=options.negative)
     try:
         outline = _outline(content)
         if isinstance(outline, list):

@@ -46,7 +46,12 @@ def read_xlsx(content: bytes, stem: str, name: str | None, options: ReadOptions)
         styles = archive.read("xl/styles.xml") if "xl/styles.xml" in archive.namelist() else b"<styleSheet/>"
         formats, units, durations = shown_by_style(styles), unit_by_style(styles), duration_styles(styles)
         origin = Origin(
-            False, options.decimal_mark, options.date_order, point_is_usual=False, prefixes=mask_prefixes(styles)
+            False,
+            options.decimal_mark,
+            options.date_order,
+            point_is_usual=False,
+            prefixes=mask_prefixes(styles),
+            negative=options.negative,
         )
         sheets = {}
         for sheet in _sheet_names(workbook, name, options.table):

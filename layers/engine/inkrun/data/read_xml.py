@@ -25,7 +25,7 @@ _PIECE = 1 << 16
 
 
 def read_xml(content: bytes, name: str | None, options: ReadOptions, own_schema: bytes = b"") -> DataSet:
-    origin = Origin(True, options.decimal_mark, options.date_order, is_xml=True)
+    origin = Origin(True, options.decimal_mark, options.date_order, is_xml=True, negative=options.negative)
     schema = Schema({}, [])
     if own_schema:
         outer, *parts = _outer_elements(_text(own_schema, ""))

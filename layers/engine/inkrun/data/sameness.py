@@ -15,11 +15,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from inkrun.data.convert import WHOLE_TYPES, type_name
-from inkrun.data.dressed import is_matched_by_value, same_value, texts_of, value_in
+from inkrun.data.dressed import MONTH, dressed, held, home_of, is_matched_by_value, same_value, spells_zero
 from inkrun.data.joins import key_type
 from inkrun.data.keys import KeyColumn, key_types
 from inkrun.data.names import fold
+from inkrun.data.numbers import PLAIN
 from inkrun.data.numerals import Holds, Numerals, named_as, places
+from inkrun.data.spelling import is_in_doubt
 from inkrun.errors import DataError
 
 _Keys = dict[object, set[object]]
@@ -83,7 +85,7 @@ class Sameness:
     def add(self, column: KeyColumn) -> None:
         """Notes a column that the template reads, with the type in which it does."""
         self._columns.append(column)
-        for outdated in ("odd_keys", "_twins", "by_value"):
+        for outdated in ("odd_keys", "_twins", "_dressed", "by_value"):
             self.__dict__.pop(outdated, None)
 
     def keys_match(self, left: object, right: object) -> bool | None:
@@ -134,32 +136,44 @@ class Sameness:
         )
 
     @cached_property
+    def _dressed(self) -> list[KeyColumn]:
+        untyped = ((one, dressed(one.table, one.name)) for one in self._columns if not one.data_type)
+        return [one for one, found in untyped if found and found.kind != MONTH and not self._is_key(one)]
+
+    @cached_property
     def by_value(self) -> list[KeyColumn]:
-        """The undeclared columns whose texts are amounts or dates."""
-        untyped = (column for column in self._columns if not column.data_type)
-        return [one for one in untyped if is_matched_by_value(one.table, one.name) and not self._is_key(one)]
+        """The undeclared columns whose texts are amounts or dates, and surely no identifiers."""
+        return [one for one in self._dressed if is_matched_by_value(one.table, one.name)]
 
     def texts_match(self, left: str, right: str) -> bool:
         """For two that are spelt differently."""
-        for cell, other in ((left, right), (right, left)):
-            if column := self._dressed_in(cell):
-                return same_value(column.table, column.name, cell, other, self._zone)
+        for cell, other in ((left, right), (right, left)) if self.by_value else ():
+            if column := self._among(self.by_value, cell):
+                return same_value(column.table, column.name, cell, other, self._zone, self._among(self._dressed, other))
         return False
 
-    def _dressed_in(self, text: str) -> KeyColumn | None:
-        return next((column for column in self.by_value if text in texts_of(column.table, column.name)), None)
+    def _among(self, columns: list[KeyColumn], text: str) -> KeyColumn | None:
+        """A bare number may as well be another column's identifier, so it must be the very cell."""
+        is_bare = bool(columns) and PLAIN.fullmatch(text) and not spells_zero(text)
+        return home_of(text, (one for one in columns if not is_bare or self._has(one, text)))
 
     def meant(self, value: Any) -> Any:
-        """The amount or date in such a column's text. Anything else stays as it is."""
-        if type(value) is str and self.by_value and (column := self._dressed_in(value)):
-            with suppress(DataError):  # such as a word among amounts
-                return value_in(column.table, column.name, value, self._zone)
-        return value
+        """Beside a number or a date: what an undeclared text holds. Anything else stays, as a word among amounts."""
+        if type(value) is not str or not (home := self._among(self._dressed, value)):
+            return value
+        try:
+            is_code = home not in self.by_value and self._numerals(home).holds is Holds.CODES
+            return value if is_code else held(value, [home], self._zone)
+        except DataError as error:
+            if is_in_doubt(error):
+                raise
+            return value
 
     def identity(self, value: Any) -> Any:
         """What a value is in a set or a group."""
-        if type(value) is str and (meant := self.meant(value)) is not value:
-            return _Spelt(meant, value)
+        if type(value) is str and self.by_value and (home := self._among(self.by_value, value)):
+            with suppress(DataError):  # however it is read, it is the same as itself
+                return _Spelt(held(value, [home], self._zone), value)
         return _Twin(value, self) if type(value) is Decimal and self._twins and value in self._twins else value
 
     def identities(self, values: list[Any]) -> list[Any]:

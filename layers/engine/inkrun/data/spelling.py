@@ -17,6 +17,13 @@ class Spelling(NamedTuple):
     date_order: str = ""
     point_is_usual: Callable[[], bool] = lambda: True
     """Whether 1.234 may be taken for a fraction when nothing in its column decides."""
+    negative: str = ""
+    """CR or DR."""
+
+
+def is_in_doubt(error: Exception) -> bool:
+    """Whether a text was refused for having two readings. Unlike a word among amounts, it may be equal to a value."""
+    return "; set the data option" in str(error)
 
 
 class BadValue(Exception):

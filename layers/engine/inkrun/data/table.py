@@ -10,7 +10,7 @@ from inkrun.data.columns import Columns, Origin, from_rows
 from inkrun.data.convert import type_name
 from inkrun.data.numbers import is_currency
 from inkrun.data.numerals import Numerals
-from inkrun.data.spelling import Spelling
+from inkrun.data.spelling import BadValue, Spelling
 from inkrun.errors import DataError
 from inkrun.formats.currencies import may_be_one
 
@@ -138,8 +138,15 @@ class Table:
         """For `convert_value`, so that one text of a column is read as the whole column would be."""
         return self._columns.spelling(name)
 
-    def shows(self, name: str, test: Callable[[list[Any]], bool]) -> bool:
-        """Whether the whole column passes a test, so that every document of a burst gets the same answer."""
+    def value_of(self, name: str, text: str, target: str, zone: tzinfo | None) -> Any:
+        """What a text is, or would be, in a column that is read as `target`."""
+        value = self._columns.value_of(name, text, target, zone or UTC)
+        if type(value) is BadValue:
+            raise DataError(f"{self.name}.{name}: {value}")
+        return value
+
+    def shows(self, name: str, test: Callable[[list[Any]], T]) -> T:
+        """What a test says of the whole column, so that every document of a burst gets the same answer."""
         return self._columns.shows(name, test)
 
     def derived(self, key: object, make: Callable[[], T]) -> T:

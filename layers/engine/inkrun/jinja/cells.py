@@ -29,8 +29,8 @@ class Cells:
         self._zone = zone
         self._elements: list[KeyColumn] = []
         self._money: list[KeyColumn] = []
-        self._results: dict[int, tuple[Decimal, KeyColumn]] = {}
-        """Sums of such cells, by their identity."""
+        self._results: dict[int, tuple[object, KeyColumn]] = {}
+        """Such cells' sums, and what rounding or a change of sign made of them, by their identity."""
 
     def add(self, column: KeyColumn, *, is_list: bool) -> None:
         if is_list or column.table.is_xml:
@@ -50,7 +50,7 @@ class Cells:
 
     def alike(self, result: Any, cell: object) -> Any:
         """Notes that a result is in the currency of the cell that it was made of, if that has one."""
-        if self._money and type(result) is Decimal and (column := self._column_of(cell)):
+        if self._money and type(result) in (Decimal, int) and (column := self._column_of(cell)):
             self._results[id(result)] = result, column
         return result
 
@@ -59,11 +59,11 @@ class Cells:
             column.table.check_currency(column.name, [symbol])
 
     def _column_of(self, value: object) -> KeyColumn | None:
-        if id(value) in self._results:
-            return self._results[id(value)][1]
         # Python has one object for each small whole number and each lone character.
         if -5 <= value <= 256 if type(value) is int else type(value) is str and len(value) < 2:
             return None
+        if id(value) in self._results:
+            return self._results[id(value)][1]
         return next(
             (one for one in self._money if one.table.has_cell(one.name, one.data_type, self._zone, value)), None
         )

@@ -11,7 +11,7 @@ from typing import Any
 from jinja2 import Environment, pass_environment
 from markupsafe import Markup
 
-from inkrun.data.dates import NOT_A_DATE, is_duration
+from inkrun.data.dates import NOT_A_DATE
 from inkrun.errors import DataError, TemplateError
 from inkrun.formats.culture import INVARIANT, Culture, culture
 from inkrun.formats.currencies import currency_style
@@ -72,19 +72,20 @@ def decimal(value: Any, default: Any = None) -> Any:
     number = _as("Decimal", value)
     if number is None and default is None and type(value) is Unset:
         return value  # so that a calculation names it
-    return default if number is None else number
+    return default if number is None else rendering.get().cells.alike(number, value)
 
 
-def whole(value: Any, default: Any = None) -> int:
+def whole(value: Any, default: Any = None) -> Any:
     """Unlike Jinja's own, it does not turn a text that is no number into 0."""
     number = decimal(value, default)
     if number is None:
         rendering.get().values.count_nulls(1, "the int filter")
-    return 0 if number is None else int(number)
+    return 0 if number is None else rendering.get().cells.alike(int(number), value)
 
 
 def absolute(value: Any) -> Any:
-    return abs(rendering.get().values.amount(value) if isinstance(value, str) else value)
+    state = rendering.get()
+    return state.cells.alike(abs(state.values.amount(value) if isinstance(value, str) else value), value)
 
 
 @_or_stand_in
@@ -157,7 +158,7 @@ def date(value: Any, pattern: str = "d", locale: str | None = None) -> str:
 def time(value: Any, pattern: str = "t", locale: str | None = None) -> str:
     if type(value) is int and value == 0:  # the sum of no durations
         value = timedelta()
-    elif isinstance(value, str) and is_duration(value):
+    elif rendering.get().values.is_span(value):
         value = _as("TimeSpan", value)
     try:
         return date(value, pattern, locale)
@@ -169,7 +170,7 @@ def time(value: Any, pattern: str = "t", locale: str | None = None) -> str:
 def rounded(value: Any, precision: int = 0, method: str = "common") -> Any:
     if not isinstance(exact := decimal(value), Decimal):
         return exact
-    return exact.quantize(Decimal(1).scaleb(-precision), _ROUNDINGS[method])
+    return rendering.get().cells.alike(exact.quantize(Decimal(1).scaleb(-precision), _ROUNDINGS[method]), value)
 
 
 def fixed(value: Any, width: int, align: str | None = None, fill: str = " ", cut: bool = False) -> str:

@@ -8,8 +8,8 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from inkrun.data.dates import is_duration
-from inkrun.data.dressed import spells_zero
+from inkrun.data.dressed import check_one_unit, spells_zero
+from inkrun.data.numbers import is_number, units_among
 from inkrun.errors import DataError, TemplateError
 from inkrun.jinja.rendering import rendering
 from inkrun.jinja.rows import are_keys, note_match
@@ -53,12 +53,12 @@ def operands(sign: str, left: Any, right: Any) -> tuple[Any, Any]:
     if sign == "%" and text is left and not (values.is_supplied(text) and "%" not in text):
         return left, right
     if sign == "+" and isinstance(other, str):
-        if is_duration(right) and (values.is_supplied(left) or values.is_supplied(right)):
-            if is_duration(left):
+        if values.is_span(right) and (values.is_supplied(left) or values.is_supplied(right)):
+            if values.is_span(left):
                 return values.amount(left), values.amount(right)
             if moment := values.is_supplied(left) and values.attempt(left, "DateTime"):
                 return moment, values.amount(right)
-        if all(values.is_supplied(one) and values.attempt(one, "Decimal") is not None for one in (left, right)):
+        if all(values.is_supplied(one) and _is_amount(one) for one in (left, right)):
             raise DataError(f"{left[:40]!r} + {right[:40]!r} is unclear; add them with |decimal, or join them with ~")
         return left, right
     if sign == "*" and isinstance(other, int) and not values.is_supplied(text):
@@ -69,12 +69,18 @@ def operands(sign: str, left: Any, right: Any) -> tuple[Any, Any]:
         is_date = sign in "+-" and (type(other) is timedelta or sign == "-") and values.attempt(text, "DateTime")
         typed = is_date or values.amount(text)
         return (typed, right) if text is left else (left, typed)
+    if sign == "-" and isinstance(other, str):
+        check_one_unit(units_among([left, right]))
     is_difference = isinstance(other, str) and sign == "-" and values.attempt(text, "Decimal") is None
     if is_difference and (moment := values.attempt(text, "DateTime")):
         return moment, values.typed(other, "DateTime")
     if isinstance(other, (str, *_NUMBERS)):
         left, right = (values.amount(one) if isinstance(one, str) else one for one in (left, right))
     return left, right
+
+
+def _is_amount(text: str) -> bool:
+    return rendering.get().values.attempt(text, "Decimal", minds_doubt=is_number(text)) is not None
 
 
 def equal(left: Any, right: Any) -> Any:
@@ -92,7 +98,7 @@ def equal(left: Any, right: Any) -> Any:
     if isinstance(left, str) != isinstance(right, str):
         text, other = (left, right) if isinstance(left, str) else (right, left)
         if (target := TYPES.get(type(other))) and not (target == "Decimal" and _has_leading_zero(text)):
-            read = state.values.attempt(text, target)
+            read = state.values.attempt(text, target, minds_doubt=True)
             return read == other and (target != "Decimal" or state.sameness.stay_equal(text, other, (read, other)))
     return left == right and (Decimal not in (type(left), type(right)) or state.sameness.stay_equal(left, right))
 

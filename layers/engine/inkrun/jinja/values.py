@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta, tzinfo
 from decimal import Decimal
+from functools import partial
 from typing import Any, NamedTuple
 
 from jinja2 import Undefined
 
 from inkrun.data import Spelling, Table, convert_parameter, convert_value
 from inkrun.data.dates import is_duration
-from inkrun.data.dressed import dressed
+from inkrun.data.dressed import MONTH, check_one_unit, dressed, kind_of, value_in
+from inkrun.data.months import Month, have_years, month_in
+from inkrun.data.numbers import is_number, units_among
+from inkrun.data.spelling import BLANKS, is_in_doubt
 from inkrun.errors import DataError
 from inkrun.formats import instants
 from inkrun.formats.collation import collation
@@ -28,7 +32,7 @@ TYPES = {
     bool: "Boolean",
 }
 """What a text is read as, beside a value of each kind."""
-_has_digit = re.compile(r"\d").search
+_runs_of_digits = re.compile(r"(?=(?<!\d)(\d{1,3}[.,]\d{3}))").findall
 _has_unclear_mark = re.compile(r"\D*\d{1,3}[.,]\d{3}\D*").fullmatch
 _names_a_place = re.compile(
     r"(?i)countr|ctry|cntry|land\b|land_?[ck]|nation|pays|pa[ií]s|lang|locale|^(cc|iso2?)$"
@@ -159,21 +163,33 @@ class Values:
         if cell := self._cell(value):
             column, row = cell
             return column.table.take([row]).column(column.name, data_type, self.zone)[0]
-        if type(value) is Literal:
-            spelling = Spelling()
-        else:
-            spelling = Spelling(self._marks[value]) if value in self._marks else self._spelling()
-        return convert_value("".join(value), data_type, self.zone, spelling)
+        text = "".join(value)
+        try:
+            return convert_value(text, data_type, self.zone, self._spelling(value))
+        except DataError as error:
+            if data_type != "Decimal" or not _has_unclear_mark(text) or not is_in_doubt(error):
+                raise
+            raise DataError(
+                f"{text!r} is a text that the template made, and could hold thousands or a fraction; "
+                "calculate with the cell or the number itself"
+            ) from None
+
+    def is_span(self, value: Any) -> bool:
+        """A duration, a text such as 7:30, or a dash among those."""
+        if not isinstance(value, str):
+            return type(value) is timedelta
+        return bool(is_duration(value)) or (self.is_zero(value) and self._held_by([value]) == "TimeSpan")
 
     def amount(self, value: Any) -> Any:
         """A number, or a duration such as 7:30."""
-        is_span = type(value) is timedelta or (isinstance(value, str) and is_duration(value))
-        return self.typed(value, "TimeSpan" if is_span else "Decimal")
+        return self.typed(value, "TimeSpan" if self.is_span(value) else "Decimal")
 
-    def attempt(self, text: str, data_type: str) -> Any:
+    def attempt(self, text: str, data_type: str, *, minds_doubt: bool = False) -> Any:
         try:
             return self.typed(text, data_type)
-        except DataError:
+        except DataError as error:
+            if minds_doubt and is_in_doubt(error):
+                raise
             return None
 
     def comparable(self, values: Sequence[Any]) -> Sequence[Any]:
@@ -187,8 +203,11 @@ class Values:
         target = next((name for kind, name in TYPES.items() if kind in kinds), None)
         if target is None and not (target := self._held_by([v for v in values if isinstance(v, str) and v.strip()])):
             return values
+        if target == "Decimal":
+            check_one_unit(units_among({value for value in values if isinstance(value, str)}))
         try:
-            typed = [self.typed(value, target) if isinstance(value, str) else value for value in values]
+            read = self._month_reader(values) if target == MONTH else partial(self.typed, data_type=target)
+            typed = [read(value) if isinstance(value, str) else value for value in values]
             return instants.in_order(typed, self.zone)
         except DataError as error:
             if kinds & TYPES.keys():
@@ -198,23 +217,32 @@ class Values:
     def order_keys(self, values: Sequence[Any]) -> list[tuple[bool, Any]]:
         """As a band sorts: nulls first, and text by the locale's alphabet."""
         alphabet = collation(self._locale)
-        return [(v is not None, alphabet(v) if isinstance(v, str) else v) for v in self.comparable(values)]
+        keys = self.comparable(values)
+        return [(v is not None, alphabet(v) if isinstance(v, str) and type(v) is not Month else v) for v in keys]
 
-    def _held_by(self, texts: list[str]) -> str | None:
-        sample = texts[:_SAMPLE]
-        for column, _ in filter(None, map(self._cell, (text for text in sample[:2] if len(text) > 1))):
-            if not column.is_text and (held := dressed(column.table, column.name)):
-                return held.kind
-        with_digits = list(filter(_has_digit, sample))
-        if 2 * len(with_digits) <= len(sample) or any(map(self.is_declared_text, sample)):
-            return None
-        for target in ("Decimal", "DateTime"):
-            fitting = [text for text in with_digits if self.attempt(text, target) is not None]
-            if 2 * len(fitting) > len(sample):
-                # Whole numbers among other texts are codes, as 100 is beside A5.
-                are_codes = all(map(str.isdecimal, fitting)) and any(self.attempt(t, target) is None for t in texts)
-                return None if are_codes else target
-        return None
+    def _held_by(self, texts: list[str]) -> str:
+        """A dressed column's kind. Texts from elsewhere are judged as a column of them would be."""
+        if column := self._dressed_among(texts):
+            return column.table.shows(column.name, kind_of)
+        sample = list(map("".join, texts[:_SAMPLE]))
+        if not (kind := kind_of(sample)) or any(map(self.is_declared_text, texts[:_SAMPLE])):
+            return ""
+        if kind == "Decimal" and all(text.isdecimal() for text in sample if is_number(text)):
+            return "" if any(self.attempt(text, kind) is None for text in texts) else kind  # 100 is a code beside A5
+        is_apart = kind == MONTH or units_among(sample)  # two first names, or two of a column's sizes
+        return "" if is_apart and any(map(self._cell, texts[:2])) else kind
+
+    def _dressed_among(self, texts: Sequence[Any]) -> TextColumn | None:
+        own = (text for text in texts[:2] if len(text) > 1 or self.is_zero(text))
+        columns = (column for column, _ in filter(None, map(self._cell, own)))
+        return next((one for one in columns if not one.is_text and dressed(one.table, one.name)), None)
+
+    def _month_reader(self, values: Sequence[Any]) -> Callable[[str], object]:
+        texts = [value for value in values if isinstance(value, str) and value.strip()]
+        if column := self._dressed_among(texts):
+            return lambda text: value_in(column.table, column.name, text, self.zone)
+        has_year = have_years("", texts)
+        return lambda text: None if text.strip().lower() in BLANKS else month_in(text, has_year=has_year)
 
     def _cell(self, text: str) -> tuple[TextColumn, int] | None:
         """Found by identity, which costs nothing until a text is converted."""
@@ -224,12 +252,22 @@ class Values:
                 return column, rows[id(text)]
         return self._lone_cells.get(id(text))
 
-    def _spelling(self) -> Spelling:
-        """For a text that the template made, perhaps of a cell: 1.250 is unclear if the data has decimal commas."""
-        spellings = [column.table.spelling(column.name) for column in self._columns.values()]
-        orders = {spelling.date_order for spelling in spellings} - {""}
-        has_commas = any(spelling.decimal_mark == "," for spelling in spellings)
-        return Spelling("", orders.pop() if len(orders) == 1 else "", lambda: not has_commas)
+    def _spelling(self, text: str) -> Spelling:
+        """For a text that the template made: 1.250 is unclear only if it may come from a cell with decimal commas."""
+        if type(text) is Literal or text in self._marks:
+            return Spelling("" if type(text) is Literal else self._marks[text])
+        spellings = [(column, column.table.spelling(column.name)) for column in self._columns.values()]
+        orders = {spelling.date_order for _, spelling in spellings} - {""}
+        with_commas = [column for column, spelling in spellings if spelling.decimal_mark == ","]
+
+        def is_own() -> bool:
+            return all(one.table.shows(one.name, _unclear_in).isdisjoint(_runs_of_digits(text)) for one in with_commas)
+
+        return Spelling("", orders.pop() if len(orders) == 1 else "", is_own)
+
+
+def _unclear_in(cells: list[Any]) -> set[str]:
+    return set(_runs_of_digits(" ".join(cell for cell in cells if type(cell) is str)))
 
 
 def _words(cells: list[Any]) -> set[str]:

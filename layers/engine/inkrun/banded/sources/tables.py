@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from inkrun.banded.sources.routes import supplied
 from inkrun.banded.sources.shape import as_key, as_link
 from inkrun.data.convert import type_name
-from inkrun.data.dressed import dressed, texts_of, value_in
+from inkrun.data.dressed import dressed, held
 from inkrun.data.joins import Join, Key, blank_note, check_link, key_pairs, no_value
 from inkrun.data.keys import KeyColumn
 from inkrun.data.names import suggestion
@@ -140,12 +140,8 @@ class Tables(dict[Reading, Any]):
         """To order or calculate with: the amount or date in a cell of an undeclared column of those."""
         if type(value) is not str:
             return value
-        for reading in readings:
-            if reading.is_untyped and (path := self._path(reading.column)):
-                whole = self._part(reading.column.source).whole
-                if dressed(whole, path) and value in texts_of(whole, path):
-                    return value_in(whole, path, value, self.zone)
-        return value
+        paths = ((one.column.source, self._path(one.column)) for one in readings if one.is_untyped)
+        return held(value, [KeyColumn(self._part(source).whole, path) for source, path in paths if path], self.zone)
 
     def found_type(self, reading: Reading) -> str:
         """What the data makes of a column that has no declared type, whichever rows a document has."""
