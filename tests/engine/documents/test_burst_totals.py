@@ -445,6 +445,12 @@ def test_a_grand_total_beside_the_recipients_figures_is_not_their_own(printed, t
     [
         (each(f"{{% for m in Meters %}}{{{{ m.Use / {ALL} }}}} {{% endfor %}}"), "0.25 0.75"),
         (each(f"{{{{ {OWN} }}}}") + f"{{{{ {ALL} }}}}", "4 4"),
+        (
+            '{% macro sum(rows) %}{{ rows|sum("Use") }}{% endmacro %}'
+            + each("{{ sum(t.Meters) }}")
+            + "{{ sum(Meters) }}",
+            "4 4",
+        ),
         (each("{{ loop.index }} of {{ Tenants|length }}"), "1 of 1"),
         (each(f"{{{{ {OWN} }}}} {{{{ Meters|selectattr('Tenant', 'eq', t.Id)|sum('Use') }}}}"), "4 4"),
         (f"{{% for m in Tenants.Meters %}}{{{{ m.Use / {ALL} }}}} {{% endfor %}}", "0.25 0.75"),

@@ -10,6 +10,7 @@ from jinja2 import nodes
 
 from inkrun.data.names import fold
 
+EQUALS = ("eq", "equalto", "==")
 COUNTS = ("length", "count")
 TOTALS = ("sum", "min", "max", *COUNTS)
 LOOP_COUNTS = ("loop.length", "loop.revindex", "loop.revindex0")
@@ -49,6 +50,13 @@ def is_total(node: nodes.Node) -> bool:
     return (
         isinstance(node, nodes.Filter) and node.name in TOTALS and not isinstance(node.node, nodes.List | nodes.Tuple)
     )
+
+
+def start_of(node: nodes.Node | None) -> nodes.Node | None:
+    """The value that a chain of filters starts from."""
+    while isinstance(node, nodes.Filter):
+        node = node.node
+    return node
 
 
 def picked_from(node: nodes.Node) -> nodes.Node | None:
@@ -164,18 +172,18 @@ class Flow:
         """Whether a loop or a macro's caller gives it."""
         return any(one.is_given and not isinstance(one.scope, nodes.With) for one in self._reaching(node))
 
-    def parts(self, *starts: nodes.Node) -> Iterator[nodes.Node]:
-        """All that a value is worked out from, but not what only chooses it, nor what lies inside a total."""
+    def parts(self, *starts: nodes.Node, wholly: bool = False) -> Iterator[nodes.Node]:
+        """All that a value is worked out from. Only `wholly` has what just chooses it, and what lies inside a total."""
         called: set[int] = set()
 
         def inner(node: nodes.Node) -> Iterable[nodes.Node]:
-            if is_total(node):
+            if is_total(node) and not wholly:
                 return ()
             if isinstance(node, nodes.Call) and (macro := self.macro_of(node)):
                 called.add(id(macro))
                 return (*macro.body, *node.args, *node.kwargs)
             if not (definitions := self._reaching(node)):
-                return node.iter_child_nodes(exclude=("test", "target"))
+                return node.iter_child_nodes(exclude=("target",) if wholly else ("test", "target"))
             # A macro that was entered by one call has the arguments of no other.
             own = (one for one in definitions if not (one.is_given and id(one.scope) in called))
             return [value for one in own for value in one.values if not isinstance(value, nodes.For)]

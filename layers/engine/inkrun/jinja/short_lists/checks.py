@@ -69,11 +69,12 @@ def _beside(items: Any, *use: Any) -> Any:
     if found := _in_burst(items):
         (rows, share), total = found, GrandTotal(*use)
         view, division = rows.view, share.division
-        keys = (name for way in view.ways for name in (way.columns[0], fold(way.ends[1].table)))
-        means_all = total.has_own if view.table.name in division.below else not total.is_count
-        is_per_recipient = any(getattr(share.find(name), "name", "") == division.recipients for name in total.loop)
-        if means_all and is_per_recipient and set(total.chosen_by).isdisjoint(keys):
-            share.check_share(view.table, division.recipients)
+        is_below, own = view.table.name in division.below, (division.recipients, *division.below)
+        # Rows that are found by such a key are all here, or other checks find that they are not.
+        keys = {key for pair in division.keys if pair[0] in own or not is_below for key in pair[1::2]}
+        if (total.has_own if is_below else not total.is_plain) and keys.isdisjoint(total.chosen_by):
+            for looped in filter(None, map(share.find, total.loop)):
+                share.check_share(view.table, looped.name, total.loop_key)
     return items
 
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from jinja2 import nodes
 
 from inkrun.data.names import fold
-from inkrun.jinja.flow import COUNTS, Flow, is_total, member_of, name_of, picked_from, walk
+from inkrun.jinja.flow import COUNTS, EQUALS, Flow, is_total, member_of, name_of, picked_from, start_of
 
 
 class GrandTotal(NamedTuple):
@@ -17,9 +17,12 @@ class GrandTotal(NamedTuple):
 
     loop: tuple[str, ...]
     """The tables that the loop goes through."""
+    loop_key: str
+    """The column by which it groups them."""
     chosen_by: tuple[str, ...]
-    """The columns by which the table's rows are chosen or grouped first."""
-    is_count: bool
+    """The columns by which the total's rows are first grouped, or matched with another value."""
+    is_plain: bool
+    """It only counts the table as it is, or takes a row with no ranking: both suit the document's own rows."""
     has_own: bool
     """Elsewhere the template takes one row's part of that table, so it tells the two apart."""
 
@@ -27,33 +30,63 @@ class GrandTotal(NamedTuple):
 def grand_totals(flow: Flow, searched: Collection[int]) -> dict[int, set[GrandTotal]]:
     """By the id of the table's name. `searched` has those of the names whose rows are chosen by another row's cell."""
     found: dict[int, set[GrandTotal]] = defaultdict(set)
-    parts = {fold(member[1]) for member in map(member_of, flow.all(nodes.Getattr, nodes.Getitem)) if member}
-    parts.update(table for name in flow.all(nodes.Name) if id(name) in searched for table in flow.tables(name))
+    members = (member_of(node) for node in flow.all(nodes.Getattr, nodes.Getitem) if not _table_named(node, flow))
+    parted = {fold(member[1]) for member in members if member}
+    parted.update(table for node in flow.all(nodes.Expr) if id(node) in searched for table in flow.tables(node))
     for loop in flow.all(nodes.For):
         tables = tuple(sorted(flow.tables(loop.iter)))
-        for items, is_count in _totalled_in(loop, flow):
-            stages = list(flow.stages(items))
-            chosen_by = tuple(filter(None, map(_column_of, stages)))
-            for name in (stage for stage in stages if isinstance(stage, nodes.Name) and not flow.is_defined(stage)):
-                found[id(name)].add(GrandTotal(tables, chosen_by, is_count, fold(name.name) in parts))
+        key = _column_of(loop.iter) if getattr(loop.iter, "name", "") == "groupby" else ""
+        parts = {id(part): part for part in flow.parts(*loop.body, wholly=True)}
+        earlier = [one for part in parts.values() for one in flow.keeping(name_of(part)) if flow.ends_before(one, loop)]
+        kept = [one.iter for one in earlier if not one.find(nodes.Compare)]
+        for items, is_plain in (*_asked(parts.values(), flow), *((items, False) for items in kept)):
+            for stage in flow.stages(items, but=[loop.iter]):
+                # A macro's list may come from another call, outside the loop.
+                if (name := fold(_table_named(stage, flow))) and (id(stage) in parts or stage is start_of(items)):
+                    has_own = name in parted or bool(key and name in tables)
+                    chosen_by = tuple(_columns_between(stage, items, flow))
+                    found[id(stage)].add(GrandTotal(tables, key, chosen_by, is_plain, has_own))
     return found
 
 
-def _totalled_in(loop: nodes.For, flow: Flow) -> Iterator[tuple[nodes.Node, bool]]:
-    """The lists that are added up, counted or ranked in a loop, or before it for its use."""
-    inside = [node for statement in loop.body for node in walk(statement)]
-    for part in flow.parts(*inside):
+def _asked(parts: Iterable[nodes.Node], flow: Flow) -> Iterator[tuple[nodes.Node, bool]]:
+    """The lists that are added up, ranked or tested, each with `is_plain`."""
+
+    def filters(items: nodes.Node) -> set[str]:
+        return {stage.name for stage in flow.stages(items) if isinstance(stage, nodes.Filter)}
+
+    for part in parts:
         if isinstance(part, nodes.Filter) and part.node and is_total(part):
-            yield part.node, part.name in COUNTS
-        elif (items := picked_from(part)) and any(getattr(one, "name", "") == "sort" for one in flow.stages(items)):
-            yield items, False
-        for earlier in flow.keeping(name_of(part)):
-            if flow.ends_before(earlier, loop) and not earlier.find(nodes.Compare):
-                yield earlier.iter, False
+            yield part.node, part.name in COUNTS and not filters(part.node)
+        elif items := picked_from(part):
+            yield items, filters(items).isdisjoint(("sort", "groupby"))
+        elif isinstance(part, nodes.If | nodes.CondExpr | nodes.Not):
+            test = part.node if isinstance(part, nodes.Not) else part.test
+            if isinstance(test, nodes.Filter) and test.name in ("selectattr", "rejectattr"):
+                yield test, False
+        elif isinstance(part, nodes.Operand) and part.op in ("in", "notin"):
+            yield part.expr, False
+
+
+def _table_named(node: nodes.Node, flow: Flow) -> str:
+    if (member := member_of(node)) and name_of(member[0]) == "tables":
+        return member[1]
+    return node.name if isinstance(node, nodes.Name) and not flow.is_defined(node) else ""
+
+
+def _columns_between(table: nodes.Node, items: nodes.Node, flow: Flow) -> Iterator[str]:
+    """On every way from one to the other: a macro's list has one for each call."""
+    for stage in flow.stages(items):
+        if (column := _column_of(stage)) and all(one is not table for one in flow.stages(items, but=[stage])):
+            yield column
 
 
 def _column_of(stage: nodes.Node) -> str:
+    """By a path such as `Orders.Customer`, its last."""
     match stage:
-        case nodes.Filter(name="selectattr" | "rejectattr" | "groupby", args=[nodes.Const(value=str(column)), *_]):
-            return fold(column.partition(".")[0])
+        case nodes.Filter(name="groupby", args=[nodes.Const(value=str(column)), *_]):
+            return fold(column.rpartition(".")[2])
+        case nodes.Filter(name="selectattr", args=[nodes.Const(value=str(column)), nodes.Const(value=test), value]):
+            is_search = test in (*EQUALS, "in") and not isinstance(value, nodes.Const)
+            return fold(column.rpartition(".")[2]) if is_search else ""
     return ""

@@ -13,11 +13,22 @@ from jinja2.visitor import NodeTransformer
 from inkrun.data.names import fold
 from inkrun.data.reach import Need
 from inkrun.jinja import usage
-from inkrun.jinja.flow import COUNTS, TOTALS, Flow, filtered, is_total, member_of, name_of, picked_from, walk
+from inkrun.jinja.flow import (
+    COUNTS,
+    EQUALS,
+    TOTALS,
+    Flow,
+    filtered,
+    is_total,
+    member_of,
+    name_of,
+    picked_from,
+    start_of,
+    walk,
+)
 from inkrun.jinja.short_lists.grand_totals import grand_totals
 from inkrun.jinja.short_lists.positions import LoopUse, use_of
 
-_EQUALS = ("eq", "equalto", "==")
 _CHOOSING = ("selectattr", "rejectattr", "select", "reject")
 
 _Search = tuple[nodes.Node, ...]
@@ -131,7 +142,7 @@ class Checked(NodeTransformer):
         self._uses = _Uses(flow)
         self._searches: dict[int, list[_Search]] = defaultdict(list)
         for items, search in _searches(flow):
-            self._searches[id(_start(items))].append(search)
+            self._searches[id(start_of(items))].append(search)
         self._beside = grand_totals(flow, self._searches)
         looped = {table for loop in flow.all(nodes.For) for table in flow.tables(loop.iter)}
         self._listed = {id(node) for node in flow.all(nodes.Getattr) if fold(node.attr) in looped}
@@ -213,15 +224,8 @@ def _is_with_zero(comparison: nodes.Compare) -> bool:
     return comparison.ops[0].expr == nodes.Const(0)
 
 
-def _start(node: nodes.Node | None) -> nodes.Node | None:
-    """The value that a chain of filters starts from."""
-    while isinstance(node, nodes.Filter):
-        node = node.node
-    return node
-
-
 def _table(node: nodes.Node) -> nodes.Name | None:
-    return _path(start) if isinstance(start := _start(node), nodes.Name) else None
+    return _path(start) if isinstance(start := start_of(node), nodes.Name) else None
 
 
 def _path(node: nodes.Node) -> Any:
@@ -240,7 +244,7 @@ def _cell(node: nodes.Node) -> _Search:
 def _search_in(node: nodes.Node, need: Need | None = None) -> _Search:
     match node:
         case nodes.Filter(name="selectattr", args=[nodes.Const(value=str(key)), nodes.Const(value=test), value]) if (
-            test in _EQUALS and not isinstance(value, nodes.Const)
+            test in EQUALS and not isinstance(value, nodes.Const)
         ):
             return nodes.Const(key), *_cell(value)
         # Any row of a group gives what they have in common, so that is how templates read it.
