@@ -179,3 +179,26 @@ def test_a_slip_on_the_command_line_writes_nothing(zone, arguments, message, cap
     assert main(["render", "names.frx", "--data", "T=T.csv", *arguments]) == 1
     assert message in capsys.readouterr().err
     assert (Path("T.csv").read_text(), Path("a.pdf").exists()) == ("Name\nAnn", False)
+
+
+@pytest.mark.parametrize("file", ["milk.csv", "Milk", "in/milk.csv"])
+def test_a_data_option_can_be_for_one_file(file, capsys):
+    Path("in").mkdir()
+    Path("in/milk.csv").write_text("No;Kg\n1;1.774\n")
+    Path("grain.csv").write_text("No;Tonnes\n1;24.380\n")
+    Path("t.txt").write_text("{{ Milk.Kg }} {{ Grain.Tonnes }}")
+    command = ["render", "t.txt", "--data", "in/milk.csv", "--data", "grain.csv", "-o", "o.txt"]
+    assert main([*command, "--data-option", f"{file}:decimal-mark=comma", "--data-option", "decimal-mark=point"]) == 0
+    assert Path("o.txt").read_text() == "1774 24.380"
+    assert main([*command, "--data-option", "mlik:decimal-mark=comma"]) != 0
+    assert "no --data file is called mlik" in capsys.readouterr().err
+
+
+def test_a_row_that_fails_names_the_older_file_in_its_place(capsys):
+    Path("t.txt").write_text("{{ T.Pay * 2 }}")
+    command = ["render", "t.txt", "--data", "T.csv", "--each", "T", "-o", "out/[T.Id].txt"]
+    Path("T.csv").write_text("Id,Pay\na,1\nb,2\n")
+    assert main(command) == 0
+    Path("T.csv").write_text("Id,Pay\na,1\nb,n/a\nc,n/a\n")
+    assert main(command) == 1
+    assert ["from before this run" in line for line in capsys.readouterr().err.splitlines()] == [True, False]

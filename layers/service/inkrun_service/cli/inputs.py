@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from inkrun.template import Template
 
 DATABASE = re.compile(r"[a-z+\d]+://.*|.*\.(db|sqlite3?)", re.IGNORECASE)
+DATA_OPTION = "how to read all data files or one, such as pay.csv:encoding=windows-1252"
 
 
 def key_value(text: str) -> tuple[str, str]:
@@ -36,7 +37,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(flag, action="append", default=[], type=kind, metavar=metavar, help=help)
 
     repeated("--data", "[NAME=]FILE", "tables: a JSON, CSV, XML, XLSX or SQLite file, or a database URL")
-    repeated("--data-option", "KEY=VALUE", "how to read the data, such as encoding=windows-1252", key_value)
+    repeated("--data-option", "[FILE:]KEY=VALUE", DATA_OPTION, key_value)
     repeated("--param", "KEY=VALUE", "a report parameter", key_value)
     repeated("--fonts", "FOLDER", "a folder of your own fonts")
     repeated("--assets", "FOLDER", "a folder, besides the template's own, from which it may load pictures")
@@ -66,6 +67,25 @@ def named_data(given: str) -> tuple[str | None, str]:
     return (named[1], named[2]) if named else (None, given)
 
 
+def data_options(args: argparse.Namespace, given: str) -> dict[str, str]:
+    """For one file of --data: the options for all, and over them those that name it or its table."""
+
+    def names(data: str) -> set[str]:
+        name, location = named_data(data)
+        return {one.casefold() for one in (name, location, Path(location).name, Path(location).stem) if one}
+
+    general, own = {}, {}
+    for key, value in args.data_option:
+        file, _, option = key.rpartition(":")
+        if not file:
+            general[option] = value
+        elif file.casefold() in names(given):
+            own[option] = value
+        elif not any(file.casefold() in names(other) for other in args.data):
+            raise OptionError(f"--data-option {key}: no --data file is called {file}")
+    return general | own
+
+
 def read_all_data(args: argparse.Namespace, template: Template, environment: Environment) -> DataSet:
     sets = []
     for given in args.data:
@@ -75,7 +95,8 @@ def read_all_data(args: argparse.Namespace, template: Template, environment: Env
 
             sets.append(read_database(location, name, template, dict(args.param), environment))
         else:
-            sets.append(read_data(read_file(Path(location), limits.DATA_BYTES), location, name, dict(args.data_option)))
+            content = read_file(Path(location), limits.DATA_BYTES)
+            sets.append(read_data(content, location, name, data_options(args, given)))
     return DataSet.merge(sets)
 
 

@@ -115,7 +115,8 @@ def _render_rows(burst: Burst, export: Export, paths: dict[int, Path], rows: lis
         except ReportError as error:
             if not fails_alone(error):
                 raise
-            results.append(Result([], 0, [], [row_failure(row, error)]))
+            stale = f" ({paths[row]} is from before this run)" * paths[row].exists()
+            results.append(Result([], 0, [], [row_failure(row, error) + stale]))
             continue
         unsaved.append((output, paths[row]))
         if sum(map(len, output.files)) > _SMALL_BYTES:

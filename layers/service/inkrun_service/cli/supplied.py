@@ -6,20 +6,20 @@ from pathlib import Path
 
 from inkrun import limits
 from inkrun.machine.files import read_file
-from inkrun_service.cli.inputs import DATABASE, key_value, named_data
+from inkrun_service.cli.inputs import DATA_OPTION, DATABASE, data_options, key_value, named_data
 from inkrun_service.errors import BadRequestError
 from inkrun_service.local.client import Json
 
 
 def add_supplied(parser: argparse.ArgumentParser) -> None:
-    def repeated(flag: str, help: str) -> None:
-        parser.add_argument(flag, action="append", default=[], type=key_value, metavar="KEY=VALUE", help=help)
+    def repeated(flag: str, help: str, metavar: str = "KEY=VALUE") -> None:
+        parser.add_argument(flag, action="append", default=[], type=key_value, metavar=metavar, help=help)
 
     repeated("--param", "a report parameter, over the task's own")
     parser.add_argument(
         "--data", action="append", default=[], metavar="[NAME=]FILE", help="in place of the task's tables of its names"
     )
-    repeated("--data-option", "how to read that data, such as encoding=windows-1252")
+    repeated("--data-option", DATA_OPTION, "[FILE:]KEY=VALUE")
     parser.add_argument("--where", metavar="EXPRESSION", help="only these rows, such as '[Customers.Id] == 1007'")
 
 
@@ -37,9 +37,10 @@ def supplied(args: argparse.Namespace, *, takes_databases: bool = False) -> Json
         if value == "":  # as an unset shell variable gives; it would mean every row, or today
             raise BadRequestError(f"{option} is empty; give it a value, or leave it out")
     files = []
-    for table, location in (given for given in map(named_data, args.data) if given not in databases):
+    for data in (data for data in args.data if named_data(data) not in databases):
+        table, location = named_data(data)
         content = b64encode(read_file(Path(location), limits.DATA_BYTES)).decode()
-        options = dict(args.data_option)
+        options = data_options(args, data)
         files.append({"fileName": Path(location).name, "content": content, "table": table, "options": options})
     given = {"reportParameters": dict(args.param), "dataFiles": files, "where": args.where}
     return {name: value for name, value in given.items() if value not in (None, {}, [])}
