@@ -1,5 +1,8 @@
 """Months, quantities and a ledger's sides in undeclared columns, in both template languages."""
 
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
 import pytest
 
 from inkrun.data import read_data
@@ -128,7 +131,7 @@ def test_what_is_unclear_is_refused(cells, options, message):
 
 
 @pytest.mark.parametrize(
-    "amount", ["T[0].A|round", "T[0].A|abs", "T[0].A|int", "T[0].A|decimal", "T|sum('A')|round(1)|abs"]
+    "amount", ["T[0].A|round", "T[0].A|abs", "(-(-T[0].A))", "T[0].A|int", "T[0].A|decimal", "T|sum('A')|round(1)|abs"]
 )
 def test_an_amount_keeps_its_currency(amount):
     data = table("€1,200.00|€0.00")
@@ -142,3 +145,51 @@ def test_a_templates_own_number_has_a_point():
     assert printed(rate, table("2,00 €|1.250,00 €", **{"decimal-mark": "comma"})) == "x 37.05000"
     with pytest.raises(ReportError, match="a text that the template made"):
         printed("{{ T[1].A|replace(',00 €', '')|decimal }}", table("2,00 €|1.250,00 €"))
+
+
+def total(function, data, environment=None):
+    one = element("Total", Name="X", TotalType=function, Expression="[T.A]", Evaluator="Rows")
+    bands = page(band("Data", Name="Rows", DataSource="T"), band("ReportSummary", "[X]"))
+    frx = report(bands, dictionary=[source("T", element("Column", Name="A")), one])
+    return words(output_of(open_template(frx, "t.frx"), data, {}, environment or Environment("en-US")))
+
+
+def test_a_total_reads_texts_with_the_data_options():
+    assert total("Sum", table("1.250 €|2 €", **{"decimal-mark": "comma"})) == "1252"
+    assert total("Sum", table("5.50 CR|2.00 DR", negative="DR")) == "3.5"
+
+
+def test_min_and_max_in_the_hour_that_comes_twice():
+    data = table("2026-10-25T02:45:00+02:00|2026-10-25T02:15:00+01:00")
+    berlin = Environment("en-US", now=datetime(2026, 11, 1, tzinfo=ZoneInfo("Europe/Berlin")))
+    assert ("2:45" in total("Min", data, berlin), "2:15" in total("Max", data, berlin)) == (True, True)
+
+
+def test_an_frx_compares_and_joins_months():
+    listing = Listing("T", '[[T.A] > "March"] [[T.A] + [T.Year]]', "")
+    data = read_data(b"A,Year\nApril,2026\nFebruary,2027\n", "T.csv")
+    assert printed(LANGUAGES[0]({"T": {"A": "", "Year": ""}}, [listing]), data) == "True April2026 False February2027"
+
+
+@pytest.mark.parametrize("part", ["span.seconds", "span['seconds']", "[span]|sum('seconds')"])
+def test_seconds_never_lose_a_sign_or_days(part):
+    source = f"{{% set span = T[0].A * 1 %}}{{{{ {part} }}}}"
+    assert printed(source, table("1:30")) == "5400"
+    for cell in ("-1:30", "25:00"):
+        with pytest.raises(ReportError, match=r"would lose the duration's .*\|hours"):
+            printed(source, table(cell))
+
+
+@pytest.mark.parametrize("cells", ["$9|$10", "9 kWh|10 kWh", "31-Dec-12|01-Jan-13", "March|April"])
+def test_a_matrix_orders_its_headings_by_their_values(cells):
+    matrix = element(
+        "MatrixObject",
+        element("MatrixColumns", element("Header", Expression="[T.A]", Totals=False)),
+        element("MatrixCells", element("Cell", Expression="[T.A]", Function="Count")),
+        *[element("TableColumn")] * 2,
+        *[element("TableRow", *[element("TableCell")] * 2)] * 2,
+        DataSource="T",
+    )
+    frx = report(page(band("Data", matrix)), dictionary=[source("T", element("Column", Name="A"))])
+    data = table("|".join(reversed(cells.split("|"))))
+    assert printed(open_template(frx, "t.frx"), data) == f",{cells.replace('|', ',')} ,1,1"

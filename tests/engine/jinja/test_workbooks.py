@@ -150,3 +150,18 @@ def test_any_spans_keep_every_text_and_never_overlap():
 def test_what_cannot_be_a_workbook_is_refused(source, options, message):
     with pytest.raises(ReportError, match=message):
         book(source, **options)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["5", "(3)", "10"], [(5, "0"), (-3, "General;(0)"), (10, "0")]),
+        (["$1,200.50", "-$3.00", "waived"], [(1200.5, "$#,##0.00"), (-3, "General;-$0.00"), ("waived", "General")]),
+        (["10,5%", "3%"], [(0.105, "0.0%"), (0.03, "0%")]),
+        (["82", "736"], [("82", "General"), ("736", "General")]),
+        (["+49 170 1234567"], [("+49 170 1234567", "General")]),
+    ],
+)
+def test_an_undeclared_column_of_amounts(cells, expected):
+    sheet = book("<table>{% for r in T %}<tr><td>{{ r.A }}{% endfor %}</table>", [{"A": cell} for cell in cells]).active
+    assert [(cell.value, cell.number_format) for cell in sheet["A"]] == expected

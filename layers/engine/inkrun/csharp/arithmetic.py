@@ -160,7 +160,7 @@ def compare(left: Any, right: Any, *, locale: str = "") -> int:
         return (left is not None) - (right is not None)
     if type(left) is str and type(right) is str:
         left, right = map(collation(locale), (left, right))
-    elif not any(isinstance(left, kind) and isinstance(right, kind) for kind in (bool, datetime, timedelta)):
+    elif not any(isinstance(left, kind) and isinstance(right, kind) for kind in (bool, datetime, timedelta, str)):
         left, right = same_kind(left, right)
     return int(left > right) - int(left < right)
 

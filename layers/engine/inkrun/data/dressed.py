@@ -62,7 +62,7 @@ def is_matched_by_value(table: Table, name: str) -> bool:
     """As $1,200.00 is $1200. A column of bare numbers may hold identifiers, such as 12.1 and 12.10."""
     if not (column := dressed(table, name)) or column.kind == MONTH:
         return False
-    return table.shows(name, _has_dress) or table.numerals(name, UTC).holds is Holds.AMOUNTS
+    return table.shows(name, has_dress) or table.numerals(name, UTC).holds is Holds.AMOUNTS
 
 
 def home_of(text: object, columns: Iterable[KeyColumn]) -> KeyColumn | None:
@@ -169,7 +169,7 @@ def _mostly(test: Callable[[str], object], sample: list[str]) -> bool:
     return 2 * sum(1 for text in sample if test(text)) > len(sample)
 
 
-def _has_dress(cells: list[Any]) -> bool:
+def has_dress(cells: list[Any]) -> bool:
     has_signs = any(text[0] == "+" or (_has_digit(text) and not PLAIN.fullmatch(text)) for text in _sample(cells))
     return has_signs or "-" in cells
 

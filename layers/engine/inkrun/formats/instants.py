@@ -4,7 +4,7 @@ Dates here have no zone, so an instant is marked by `fold`, which Python ignores
 Every time in that hour counts as one. Midnight stands for its whole day, so that days stay whole.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, time, timedelta, tzinfo
 from typing import Any
 
@@ -47,6 +47,11 @@ def in_order(values: Sequence[Any], zone: tzinfo | None) -> Sequence[Any]:
     if any(moment.fold for moment in moments) and all(_is_instant(moment, zone) for moment in moments):
         return [_in_utc(value, zone) if type(value) is datetime else value for value in values]
     return values
+
+
+def extreme(pick: Callable[..., int], values: Sequence[Any], zone: tzinfo | None) -> Any:
+    """`min` or `max`, as they happened."""
+    return values[pick(range(len(values)), key=in_order(values, zone).__getitem__)]
 
 
 def _is_instant(moment: datetime, zone: tzinfo | None) -> bool:

@@ -58,6 +58,8 @@ def _printed(context: Context, value: Any) -> str:
     value = value.only() if type(value) is PlainValues else value
     text = plain(value)
     if printed := rendering.get().printed:
+        if type(value) is str:
+            printed.saved(value, rendering.get().values.saved_amount(value))
         text = printed.marked(value, text)
     return (
         styles.escaped(text) if "\\" in text and type(text) in (str, Literal) and context.eval_ctx.autoescape else text

@@ -9,6 +9,8 @@ from inkrun.errors import DataError, TemplateError
 from inkrun.formats import periods
 from inkrun.jinja.rendering import rendering
 
+SPAN_PARTS = ("days", "seconds")
+
 
 def _changed(value: Any, change: Callable[[datetime], datetime]) -> datetime | None:
     if (moment := rendering.get().values.typed(value, "DateTime")) is None:
@@ -40,6 +42,18 @@ def hours(value: Any) -> Decimal | None:
     """Of a duration. A number is hours already."""
     amount = rendering.get().values.amount(value)
     return Decimal(amount // timedelta(microseconds=1)) / 3_600_000_000 if type(amount) is timedelta else amount
+
+
+def span_part(span: timedelta, name: str) -> int:
+    """Python makes an hour ago -1 days and 82,800 seconds, and leaves the days out of the seconds."""
+    if name == "days":
+        return -abs(span).days if span.days < 0 else span.days
+    if span.days:
+        raise TemplateError(
+            f".seconds would lose the duration's {'sign' if span.days < 0 else 'days'}; "
+            'use |hours to calculate, or |time("H:mm") to print'
+        )
+    return span.seconds
 
 
 def _edge(find: Callable[[str, datetime, int], datetime]) -> Callable[[Any, str], datetime | None]:

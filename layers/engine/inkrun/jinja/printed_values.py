@@ -11,9 +11,13 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from inkrun.data.numerals import places
+from inkrun.formats.excel import between
+
 START, END = "\ufdd0", "\ufdd1"  # Unicode keeps these for a program's own use
 MARK = re.compile(f"{START}([0-9]{{0,9}}){END}")
 _plain_number = re.compile(r"-?(0|[1-9][0-9,]{0,20})(\.(?P<decimals>[0-9]{1,15}))?").fullmatch
+_around_digits = re.compile(r"(\D*)(\d(?:[\d.,'’\s]*\d)?)(\D*)").fullmatch
 
 
 class PrintedValue(NamedTuple):
@@ -37,6 +41,17 @@ class PrintedValues:
     def formatted(self, text: str, value: object, code: str | None) -> None:
         if value is not None:
             self._formatted[id(text)] = PrintedValue(text, value, code or "")
+
+    def saved(self, text: str, amount: Decimal | None) -> None:
+        """A cell such as (3) or $1,200.00, with a format that shows it as it was saved."""
+        if amount is None or not (found := _around_digits(text.strip())):
+            return
+        before, digits, after = found.groups()
+        decimals = places(amount) - 2 * ("%" in after)
+        is_grouped = len(re.findall(r"\D", digits)) > bool(decimals)
+        code = ("#,##0" if is_grouped else "0") + ("." + "0" * decimals) * bool(decimals) + "%" * ("%" in after)
+        code = between(before, code, after.replace("%", ""))
+        self.formatted(text, amount, f"General;{code}" if amount < 0 else code)
 
     def interpolated(self, text: str, value: object) -> None:
         """A number through one of Python's patterns, such as %.2f, if that gives it rounded and no more."""

@@ -17,6 +17,7 @@ from inkrun.formats import instants
 from inkrun.jinja import as_text, budget, built_ins, json_text, operators, rewriting, turns, zones
 from inkrun.jinja.as_text import interpolated, no_float
 from inkrun.jinja.cells import PlainValues
+from inkrun.jinja.dates import SPAN_PARTS, span_part
 from inkrun.jinja.declarations import Declarations
 from inkrun.jinja.interpolation import for_format, percent
 from inkrun.jinja.rendering import rendering
@@ -73,8 +74,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
             return obj[attribute]
         if attribute == ITEM and (type(obj) is PlainValues or rendering.get().cells.is_element(obj)):
             return obj.only() if type(obj) is PlainValues else obj
-        if attribute == "days" and type(obj) is timedelta and obj.days < 0:  # Python's would be -1 for an hour
-            return -abs(obj).days
+        if type(obj) is timedelta and attribute in SPAN_PARTS:
+            return span_part(obj, attribute)
         if attribute in _DATE_PARTS and type(obj) is str:
             obj = rendering.get().values.typed(obj, "DateTime")
         elif type(obj) is int and hasattr(str, attribute):
@@ -84,8 +85,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
     def getitem(self, obj: Any, argument: Any) -> Any:
         if type(obj) is dict:
             argument = operators.key_in(obj, argument)
-        elif type(argument) is str and argument == ITEM:
-            return self.getattr(obj, ITEM)
+        elif type(argument) is str and (argument == ITEM or type(obj) is timedelta):
+            return self.getattr(obj, argument)
         is_member = type(obj) in (Row, Rows) and isinstance(argument, str)
         return obj[argument] if is_member else super().getitem(obj, argument)
 
@@ -130,4 +131,6 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return result
 
     def call_unop(self, context: Context, operator: str, arg: Any) -> Any:
-        return self.unop_table[operator](rendering.get().values.amount(arg) if isinstance(arg, str) else arg)
+        state = rendering.get()
+        number = state.values.amount(arg) if isinstance(arg, str) else arg
+        return state.cells.alike(self.unop_table[operator](number), arg)

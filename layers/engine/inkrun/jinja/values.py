@@ -14,7 +14,7 @@ from jinja2 import Undefined
 
 from inkrun.data import Spelling, Table, convert_parameter, convert_value
 from inkrun.data.dates import is_duration
-from inkrun.data.dressed import MONTH, check_one_unit, dressed, kind_of, value_in
+from inkrun.data.dressed import MONTH, check_one_unit, dressed, has_dress, kind_of, value_in
 from inkrun.data.months import Month, have_years, month_in
 from inkrun.data.numbers import is_number, units_among
 from inkrun.data.spelling import BLANKS, is_in_doubt
@@ -183,6 +183,14 @@ class Values:
     def amount(self, value: Any) -> Any:
         """A number, or a duration such as 7:30."""
         return self.typed(value, "TimeSpan" if self.is_span(value) else "Decimal")
+
+    def saved_amount(self, text: str) -> Decimal | None:
+        """Of a cell in a column such as 5, (3) and 10. Bare numbers that their source calls text stay text."""
+        if not (cell := self._cell(text)) or cell[0].is_text:
+            return None
+        table, name, _ = cell[0]
+        is_amount = (found := dressed(table, name)) and found.kind == "Decimal" and table.shows(name, has_dress)
+        return self.attempt(text, "Decimal") if is_amount else None
 
     def attempt(self, text: str, data_type: str, *, minds_doubt: bool = False) -> Any:
         try:

@@ -332,7 +332,7 @@ class Scope:
                 term.node = syntax.call(self._context.constant(_identity), syntax.name("run"), term.node)
                 term.column = None
                 self._give_function(term, ["run"])
-            elif total.kind in ("Min", "Max") and term.reads_untyped:
+            elif total.kind != "Count" and term.reads_untyped:
                 term.node, term.column = self._held(term.node, term), None
                 self._give_function(term, ["run"])
             if condition := node.text("EvaluateCondition").strip():
@@ -367,7 +367,7 @@ def _cells_calculated(readings: Iterable[Reading], sign: str, run: Run, left: ob
     """`$120` + 15 is 135, but beside words an amount stays as it is written."""
     if str in (type(left), type(right)):
         held = run.tables.held(readings, left), run.tables.held(readings, right)
-        left, right = (left, right) if str in map(type, held) else held
+        left, right = (left, right) if any(isinstance(one, str) for one in held) else held
     return arithmetic.calculate(run.plan.context, sign, left, right)
 
 

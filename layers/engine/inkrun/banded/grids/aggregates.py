@@ -5,9 +5,11 @@ from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
+from inkrun.csharp.context import Context
 from inkrun.csharp.totals import quotient, trimmed
 from inkrun.data.text_numbers import TextNumbers, is_number
 from inkrun.errors import TemplateError
+from inkrun.formats import instants
 
 
 def total(values: Sequence[Any]) -> Any:
@@ -52,13 +54,15 @@ FUNCTIONS: dict[str, Callable[[Sequence[Any]], Any]] = {
 }
 
 
-def aggregate(function: str, values: Sequence[Any], owner: str, decimal_point: str) -> Any:
+def aggregate(function: str, values: Sequence[Any], owner: str, context: Context) -> Any:
     """Of one value or more, none of them null."""
     texts = {value for value in values if isinstance(value, str)} if function in ("Sum", "Avg") else ()
     adds = bool(texts) and (len(values) > 1 or function == "Avg")
     if adds and (any(map(is_number, texts)) or not all(isinstance(value, str) for value in values)):
-        values = TextNumbers(owner, decimal_point).read(values)
+        values = TextNumbers(owner, context.culture.number.point).read(values)
     try:
+        if function in ("Min", "Max"):
+            return instants.extreme(FUNCTIONS[function], values, context.now.tzinfo)
         return FUNCTIONS[function](values)
     except TypeError:
         kinds = " and ".join(sorted({type(value).__name__ for value in values}))

@@ -132,7 +132,7 @@ class Builder:
         ]
         if not values:
             return None if function in ("Min", "Max") else 0
-        return aggregate(function, values[::-1], grid.name, self._run.plan.context.culture.number.point)
+        return aggregate(function, values[::-1], grid.name, self._run.plan.context)
 
 
 def open_builders(run: Run) -> list[Builder]:

@@ -6,7 +6,6 @@ tracks for a leaf, and then those for each total, the innermost first.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,6 +13,7 @@ from inkrun.banded.grids.grid import BLANK, GridCell, check_size
 from inkrun.banded.grids.pivot import Dimension, Heading, Measure, Pivot
 from inkrun.banded.grids.printing import OWN_TEXT, print_cell, print_track
 from inkrun.banded.grids.table import Result, TableDesign, TablePart, spans_of
+from inkrun.data.months import Month
 from inkrun.data.reach import Need
 from inkrun.errors import TemplateError
 from inkrun.formats.collation import collation
@@ -121,7 +121,7 @@ class MatrixDesign(TableDesign):
             # Copies, since a script may change them.
             columns, rows = ([replace(each) for each in own] for own in (self.columns, self.rows))
             measures = [replace(each) for each in self.measures]
-            return MatrixState(Pivot(self.label, columns, rows, measures, run.plan.context.culture.number.point))
+            return MatrixState(Pivot(self.label, columns, rows, measures, run.plan.context))
 
         return run.state(self.origin, start)
 
@@ -134,7 +134,7 @@ class MatrixDesign(TableDesign):
             if not text.strip():
                 return lambda _: None
             read, identity = self.cache.expression(text, self.label), run.tables.sameness.identity
-            if read.reads_untyped and function in ("Min", "Max"):
+            if read.reads_untyped and function in ("Min", "Max", "Sum", "Avg"):
                 return lambda run: run.tables.held(read.readings, read(run))
             return (lambda run: identity(read(run))) if read.reads_untyped and function == "CountDistinct" else read
 
@@ -215,23 +215,25 @@ class MatrixPart(TablePart):
         super().paint(run, sheet, x, y)
 
 
-def _heading_key(locale: str) -> Callable[[object], tuple[Any, ...]]:
-    text_key = collation(locale)
-    return lambda value: (0,) if value is None else (1, text_key(value) if isinstance(value, str) else value)
-
-
 class _Printer:
     def __init__(self, run: Run, matrix: MatrixPart, state: MatrixState, result: Result) -> None:
         self._run, self._matrix, self._state, self._grid = run, matrix, state, result.grid
         self._design = matrix.design
         self._splits_rows = matrix.design.node.flag("SplitRows")
 
+    def _heading_key(self, dimension: Dimension, value: object) -> tuple[Any, ...]:
+        if type(value) is str and self._design.source and dimension.expression.strip():
+            read = self._design.cache.expression(dimension.expression, self._design.label)
+            value = self._run.tables.held(read.readings, value)
+        is_text = isinstance(value, str) and type(value) is not Month
+        return (0,) if value is None else (1, collation(self._run.locale)(str(value)) if is_text else value)
+
     def print(self) -> None:
         run, design, grid, pivot = self._run, self._design, self._grid, self._state.pivot
         if pivot.is_empty:
             nothing = ([None] * len(each) for each in (pivot.columns.dimensions, pivot.rows.dimensions, pivot.measures))
             pivot.add(next(nothing), next(nothing), next(nothing), -1)
-        pivot.sum_up(_heading_key(run.locale), lambda text: design.cache.expression(text, design.label)(run))
+        pivot.sum_up(self._heading_key, lambda text: design.cache.expression(text, design.label)(run))
         columns, rows = list(pivot.columns.root.leaves()), list(pivot.rows.root.leaves())
         check_size(grid.name, len(columns) * design.across.measures, len(rows) * design.down.measures)
         for side, leaves, templates, tracks in (

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from inkrun.banded.grids.aggregates import FUNCTIONS, aggregate, ratio
+from inkrun.csharp.context import Context
 from inkrun.data.sameness import value_of
 from inkrun.errors import TemplateError
 from inkrun.frx.node import Node
@@ -91,7 +92,9 @@ class Axis:
         if parent and (gone := parent.children.pop(address[-1], None)) in parent.shown:
             parent.shown.remove(gone)
 
-    def arrange(self, sort_key: Callable[[object], Any], with_all: bool) -> dict[int, tuple[int, tuple[int, ...]]]:
+    def arrange(
+        self, sort_key: Callable[[Dimension, object], Any], with_all: bool
+    ) -> dict[int, tuple[int, tuple[int, ...]]]:
         """Sorts and adds totals. Gives each leaf's position, and the addresses that its values count towards."""
         counted: dict[int, tuple[int, tuple[int, ...]]] = {}
 
@@ -101,7 +104,9 @@ class Axis:
                 return
             dimension, children = self.dimensions[len(heading.values)], list(heading.children.values())
             if dimension.sort != "None":
-                children.sort(key=lambda child: sort_key(child.values[-1]), reverse=dimension.sort == "Descending")
+                children.sort(
+                    key=lambda child: sort_key(dimension, child.values[-1]), reverse=dimension.sort == "Descending"
+                )
             heading.shown = children
             heading.data_row = next((child.data_row for child in heading.children.values()), heading.data_row)
             if dimension.totals and (len(children) > 1 or not dimension.suppress_totals):
@@ -122,9 +127,9 @@ class Axis:
 
 class Pivot:
     def __init__(
-        self, name: str, columns: list[Dimension], rows: list[Dimension], measures: list[Measure], decimal_point: str
+        self, name: str, columns: list[Dimension], rows: list[Dimension], measures: list[Measure], context: Context
     ) -> None:
-        self.name, self.measures, self._decimal_point = name, measures, decimal_point
+        self.name, self.measures, self._context = name, measures, context
         self.columns, self.rows = Axis(columns), Axis(rows)
         self.current: Sequence[object] = [None] * len(measures)
         """The values of the crossing that is being worked out or printed."""
@@ -173,7 +178,7 @@ class Pivot:
         else:
             self._facts.setdefault((row, column), [[] for _ in self.measures])[0] = [] if value is None else [value]
 
-    def sum_up(self, sort_key: Callable[[object], Any], evaluate: Callable[[str], object]) -> None:
+    def sum_up(self, sort_key: Callable[[Dimension, object], Any], evaluate: Callable[[str], object]) -> None:
         """`evaluate` works out a custom function, which may read `current`."""
         has_shares = any(measure.percent != "None" for measure in self.measures)
         try:
@@ -202,7 +207,7 @@ class Pivot:
     def _aggregate(self, values: list[object], measure: Measure) -> object:
         if not values or measure.function == "Custom":
             return None
-        return aggregate(measure.function, values, self.name, self._decimal_point)
+        return aggregate(measure.function, values, self.name, self._context)
 
     def _make_shares(self, index: int, percent: str) -> None:
         """ColumnTotal divides by the value in the total column, and RowTotal by the one in the total row."""

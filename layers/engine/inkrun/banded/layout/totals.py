@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from decimal import Decimal
 from functools import partial, reduce
 from itertools import islice
@@ -14,6 +15,7 @@ from inkrun.banded.layout.bands import Band, DataBand, GroupBand
 from inkrun.csharp.totals import quotient, trimmed
 from inkrun.data.text_numbers import TextNumbers
 from inkrun.errors import DataError, TemplateError
+from inkrun.formats import instants
 from inkrun.formats.collation import collation
 from inkrun.formats.culture import culture
 
@@ -86,8 +88,8 @@ class Period:
 class Tally:
     """A total's value so far. Each row's value is appended to `inbox`, and `fold` adds those up in bulk."""
 
-    def __init__(self, total: Total, locale: str) -> None:
-        self.total, self._locale = total, locale
+    def __init__(self, total: Total, locale: str, zone: tzinfo | None) -> None:
+        self.total, self._locale, self._zone = total, locale, zone
         self.inbox: list[Any] = []
         self._value: Any = None
         self._count = 0
@@ -166,7 +168,7 @@ class Tally:
             if self._value is not None:
                 values.insert(0, self._value)
             try:
-                self._value = _combined(kind, values, self._locale)
+                self._value = _combined(kind, values, self._locale, self._zone)
             except (TypeError, ArithmeticError):
                 raise DataError(
                     f"total {self.total.node.name}: its values are not all numbers; convert them, as with ToDecimal"
@@ -176,10 +178,10 @@ class Tally:
         self._count += count
 
 
-def _combined(kind: str, values: list[Any], locale: str) -> Any:
+def _combined(kind: str, values: list[Any], locale: str, zone: tzinfo | None) -> Any:
     if kind in ("Min", "Max"):
         pick, is_text = min if kind == "Min" else max, set(map(type, values)) == {str}
-        return pick(values, key=collation(locale)) if is_text else pick(values)
+        return pick(values, key=collation(locale)) if is_text else instants.extreme(pick, values, zone)
     try:
         return trimmed(reduce(operator.add, values)) if values[1:] else values[0]
     except TypeError:  # doubles among decimals
@@ -217,7 +219,7 @@ class Totals:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self.tallies = {total: Tally(total, run.locale) for total in run.plan.totals}
+        self.tallies = {total: Tally(total, run.locale, run.tables.zone) for total in run.plan.totals}
         self.turn = 0
         """The number of the latest band that went into a collector."""
         self._checkpoints: list[Checkpoint] = []
@@ -432,5 +434,5 @@ class Totals:
             for total, tally in self.tallies.items()
             if total.print_on in bands and bands[total.print_on].ancestry.master is band
         }
-        self.tallies.update({total: Tally(total, self._run.locale) for total in outer})
+        self.tallies.update({total: Tally(total, self._run.locale, self._run.tables.zone) for total in outer})
         return outer
