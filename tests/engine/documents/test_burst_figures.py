@@ -36,6 +36,7 @@ FIGURES = [
     '({}|sort(attribute="N"))[:2]|sum("N")',
     '{0}|sum("N") / ({0}|length or 1)',
     "added({})",
+    '({}|map(attribute="N")|list + [7]).index(7)',
     "counted({})",
     '{}|map(attribute="N")|unique|list|length',
     '{}|groupby("N")|length',

@@ -144,6 +144,7 @@ class Need(StrEnum):
     IN_ROW = "a total that is printed with the recipient's row"
     PERCENTAGES = "a matrix's percentages"
     SHARE = "a grand total beside the recipient's own figures"
+    SCRIPT = "a figure that a script gathers from a table"
     PICK = "a test or choice among a parent's rows"
     SIBLINGS = "a total, test or choice among a parent's rows"
     PEERS = "a comparison of a row with the others"

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, TypeVar
 from inkrun import graphics
 from inkrun.banded.compiler import dialogs
 from inkrun.banded.compiler.currencies import note_currencies
+from inkrun.banded.compiler.edge_totals import prepare_edges
 from inkrun.banded.compiler.flow import Flow
 from inkrun.banded.compiler.last_page import LastPage
 from inkrun.banded.compiler.misread_totals import MisreadTotals
@@ -161,6 +162,7 @@ class Compiler:
                 totals_of.setdefault(name, []).append(total)
         flow = Flow(scope.code, script_text, self.dictionary)
         if scope.totals and not self.problems:
+            prepare_edges(total_scopes)
             MisreadTotals(total_scopes, script_text, flow).settle(scope.totals, self)
         self._close(pages, following)
         note_currencies(design for band in self._bands for design in band.walk())
@@ -208,6 +210,8 @@ class Compiler:
             control_filters=_frozen(self.control_filters),
             script=self.script,
             script_text=script_text,
+            weighed=cache(flow.weighed),
+            counts_details="GetDataSource" in flow.code and "RowCount" in flow.code,
             scripts=scripts,
             missing=missing,
             report_events=_frozen(report_events),

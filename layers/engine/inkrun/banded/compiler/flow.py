@@ -12,7 +12,10 @@ _TOKEN = re.compile(
 )
 _ASSIGNMENT = re.compile(r"\b(\w+)(?:\[[^;=]{0,200}?\]|\.Add(?=\())?\s*(?:[-+*]?=(?![=>])|(?<=\.Add))([^;]*)")
 _GROWN = re.compile(r"\b(\w+)(?:\[[^;=]{0,200}?\])?\s*(?:\+=|\+\+|\.Add\(|=\s*\1\s*\+)")
-_METHOD = re.compile(r"\bvoid\s+(\w+)\s*\(")
+_COMMENT = re.compile(r"(?m)(?<=\))\s*//.*")  # between a method's head and its body
+_FOR_HEAD = re.compile(r"\bfor\s*\([^;]*;[^;]*;[^)]*\)")
+_METHOD = re.compile(r"[\w>\]?](?<!\bnew)\s+(?!(?:if|for|foreach|while|switch|using)\b)(\w+)\s*\([^()]*\)\s*(?:\{|=>)")
+_RETURN = re.compile(r"\breturn\b([^;]*)")
 _ROW_NUMBER = re.compile(r'\w+\.(?:Abs|Current)?RowNo\b|GetVariableValue\s*\(\s*"(?:Abs)?Row#"\s*\)')
 _COLUMN = re.compile(r'GetColumnValue\w*\s*\(\s*"([^"]*)"\s*\)')
 _BRACKETED = re.compile(r'\[([^\[\]"]*)\]')
@@ -22,10 +25,28 @@ _ARITHMETIC = {"*", "/", "-"}
 
 
 class Flow:
-    """Names are casefolded. A value is followed through calculated columns, parameters and a script's variables."""
+    """Names are casefolded. A value is followed through calculated columns, parameters, variables and methods."""
 
     def __init__(self, expressions: Iterable[str], script: str, dictionary: Dictionary) -> None:
         self._code, self._script, self._dictionary = [*expressions, script], script, dictionary
+
+    @cached_property
+    def code(self) -> str:
+        return "\n".join(self._code)
+
+    def weighed(self) -> frozenset[str]:
+        """The members of a data source whose answers a script sets other figures against."""
+        if "GetDataSource" not in self.code:
+            return frozenset()
+        used = self.divisors | self.compared
+        gathers = not used.isdisjoint(grown(_FOR_HEAD.sub("", self._script)))
+        found = {
+            "Init": gathers,
+            "Rows": gathers,
+            "Compute": "compute" in used,
+            "RowCount": "rowcount" in self.divisors,
+        }
+        return frozenset(member for member, is_weighed in found.items() if is_weighed)
 
     @cached_property
     def divisors(self) -> set[str]:
@@ -42,6 +63,8 @@ class Flow:
         assigned: dict[str, list[str]] = {}
         for variable, code in _ASSIGNMENT.findall(self._script):
             assigned.setdefault(variable.casefold(), []).append(code)
+        for method, body in self._methods.items():
+            assigned.setdefault(method.casefold(), []).extend(_RETURN.findall(body))
         waiting, found = [*names], set[str]()
         for name in waiting:
             if name not in found:
@@ -66,13 +89,15 @@ class Flow:
         return any(map(_position_decides, (written_out, *inner.values())))
 
     def handlers(self, nodes: Iterable[Node]) -> str:
-        """The code of their events."""
-        events = (value for node in nodes for key, value in node.attributes.items() if key.endswith("Event"))
-        return "\n".join(self._methods.get(name, "") for name in events) if self._script else ""
+        """The code of their events, and of the methods that those call."""
+        names = [value for node in nodes for key, value in node.attributes.items() if key.endswith("Event")]
+        for name in names:
+            names += set(_TOKEN.findall(self._methods.get(name, ""))).intersection(self._methods).difference(names)
+        return "\n".join(self._methods.get(name, "") for name in names)
 
     @cached_property
     def _methods(self) -> dict[str, str]:
-        _, *parts = _METHOD.split(self._script)
+        _, *parts = _METHOD.split(_COMMENT.sub("", self._script))
         return dict(zip(parts[::2], parts[1::2], strict=True))
 
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from inkrun.banded.layout.amounts import amounts_of
+from inkrun.banded.compiler.total_reads import expressions_of, is_among_words, totals_read
 from inkrun.banded.layout.bands import Band, DataBand, GroupBand
-from inkrun.banded.layout.drawings import DrawingDesign
 from inkrun.banded.layout.text import TextDesign
 
 if TYPE_CHECKING:
@@ -18,6 +17,8 @@ if TYPE_CHECKING:
     from inkrun.banded.layout.parts import Design
     from inkrun.banded.layout.totals import Total
 
+_ENDED = "PageFinished"
+"""The wait after which a text gets the value with which its total has ended."""
 _FIRST_PAGE = {"FirstPage", "SinglePage"}
 
 
@@ -37,21 +38,43 @@ class MisreadTotals:
 
         A bare total among words is only warned of, which keeps FastReport's results for those.
         """
-        _keep_totals_for([band for band in self._order if _is_at_edge(band)])
-        shown = {total for band in self._order for _, _, total in _reads(band)}
-        for total in shown:
-            for one in (total, total.of_total):
-                if one and one.term and (feeder := self._scopes.feeder(one)):
-                    one.amounts = amounts_of(one.term, feeder)
-                    one.counts_at_end = bool(one.resets and (home := self._scopes.home(one)) and not home.in_flow)
+        shown = {total for band in self._order for _, _, total in totals_read(band)}
         for total in totals:
             self._check_feeding(total, compiler, is_read=total in shown)
+            if "GetTotalValue" in self._flow.code:
+                self._note_for_scripts(total)
         for band in self._order:
+            self._check_choosing(band, compiler)
             for design in band.walk() if band.visible else ():
-                read = (total for one in _expressions(design) for total in one.totals)
+                read = (total for one in expressions_of(design) for total in one.totals)
                 faults = {total: fault for total in read if (fault := self._fault(band, design, total))}
                 if faults and not (design.events or f"{design.name}.Text" in self._script):
                     self._settle(band, design, faults, compiler)
+
+    def _note_for_scripts(self, total: Total) -> None:
+        """A band with a text that waits is left out, as that text is first worked out too early."""
+        bands = (band for band in self._order if all(_waits_for(one) == "Default" for one in band.walk()))
+        faults = {band: fault for band in bands if (fault := self._fault(band, band, total))}
+        total.ended_for = tuple(band for band, fault in faults.items() if fault.process_at == _ENDED)
+        cure = "; read it on its PrintOn band, or in a text with ProcessAt"
+        total.misread_on = {
+            band: fault.why + cure * bool(fault.process_at)
+            for band, fault in faults.items()
+            if fault.process_at != _ENDED
+        }
+
+    def _check_choosing(self, band: Band, compiler: Compiling) -> None:
+        """A list's Filter, Sort and groups are worked out before any of its rows print."""
+        keys = [band.filter, *(key.expression for key in band.sort)] if isinstance(band, DataBand) else []
+        keys += [band.condition] if isinstance(band, GroupBand) else []
+        for total in {total for key in keys if key for total in key.totals}:
+            name, feeder, fault = total.node.name, self._scopes.feeder(total), self._fault(band, band, total)
+            if feeder and band in feeder.loops and set(band.loops[1:]).issubset(total.loops or ()):
+                cure = "supply that figure as a column or a parameter"
+                compiler.refuse(f"{band.name}: it chooses its rows before total {name} has added them up; {cure}")
+            elif fault:
+                master = f'; set PrintOn="{total.loops[0].name}" on it' if total.loops else "; clear its PrintOn"
+                compiler.refuse(f"{band.name}: {fault.why}" + master * (fault.process_at == _ENDED))
 
     def _check_feeding(self, total: Total, compiler: Compiling, *, is_read: bool) -> None:
         """Its Expression is read as its Evaluator prints, which is before that band's details do."""
@@ -96,12 +119,12 @@ class MisreadTotals:
 
     def _settle(self, band: Band, design: Design, faults: dict[Total, _Fault], compiler: Compiling) -> None:
         why, when = max(faults.values(), key=lambda fault: fault.process_at == "ReportFinished")
-        misread = [one for one in _expressions(design) if faults.keys() & one.totals]
+        misread = [one for one in expressions_of(design) if faults.keys() & one.totals]
         if not (isinstance(design, TextDesign) and all(one in design.expressions for one in misread)):
             compiler.refuse(f"{design.label}: {why}" + "; read it on the band that is its PrintOn" * bool(when))
             return
         problem = f"{design.label}: {why}" + f'; set ProcessAt="{when}" on the text' * bool(when)
-        if all(_is_among_words(design, one) for one in misread):
+        if all(is_among_words(design, one) for one in misread):
             compiler.warn(problem)
         elif when and all(self._may_wait(band, one, faults, when) for one in design.expressions):
             design.read(design.node.changed({"ProcessAt": when}), compiler)
@@ -180,7 +203,7 @@ class MisreadTotals:
             return None
         why = f"total {name} starts again after {home.name}, so it is 0 here"
         if band.loops or band.ancestry.paper is home.ancestry.paper:
-            return _Fault(why, "PageFinished")
+            return _Fault(why, _ENDED)
         return _Fault(f'{why}; set ResetAfterPrint="false" on it')
 
 
@@ -211,40 +234,3 @@ def _too_early(total: Total, master: Band) -> str:
         f"total {total.node.name} is read before the details of {master.name}'s row are added up; "
         "set its PrintOn to their DataFooterBand"
     )
-
-
-def _expressions(design: Design) -> Iterator[Expression]:
-    if design.visible_if:
-        yield design.visible_if
-    if isinstance(design, TextDesign):
-        yield from (test for test, _ in design.highlights)
-    if isinstance(design, TextDesign | DrawingDesign) and design.visible:
-        yield from design.expressions
-
-
-def _is_among_words(design: Design, expression: Expression) -> bool:
-    if not (isinstance(design, TextDesign) and expression.is_name):
-        return False
-    return len(design.pieces) > 1 and all(one.kind == "General" for one in design.formats)
-
-
-def _reads(band: Band) -> list[tuple[Design, Expression, Total]]:
-    return [(design, one, total) for design in band.walk() for one in _expressions(design) for total in one.totals]
-
-
-def _is_at_edge(band: Band) -> bool:
-    main = band.main
-    return main.kind.endswith(("HeaderBand", "FooterBand")) and (not band.in_flow or main.repeat_on_every_page)
-
-
-def _keep_totals_for(edges: list[Band]) -> None:
-    """Unless a band relies on their 0, to hide what is carried forward once nothing is."""
-    for band in edges:
-        reads = _reads(band)
-        tested = {total for design, one, total in reads if one is design.visible_if or design.node.flag("HideZeros")}
-        for total in {total for design, one, total in reads if not _is_among_words(design, one)} - tested:
-            total.kept_for += (band,)
-    for header in (band for band in edges if band.main.kind.endswith("HeaderBand")):
-        for total in {total for _, _, total in _reads(header)}:  # what a foot carries, a head brings forward
-            if any(band.main.kind.endswith("FooterBand") for band in total.kept_for):
-                total.kept_for += (header,)

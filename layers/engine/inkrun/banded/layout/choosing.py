@@ -75,6 +75,8 @@ def _has_rows(run: Run, detail: DataBand | GroupBand) -> bool:
     band = detail.data if isinstance(detail, GroupBand) else detail
     if not band:
         return False
+    if band.filter and band.filter.totals:  # they are still those of the row before
+        return True
     cursor = run.band_cursor(band)
     saved = cursor.order, cursor.position
     with run.listing(band, band.source):

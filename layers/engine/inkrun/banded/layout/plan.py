@@ -77,6 +77,10 @@ class Plan(NamedTuple):
     script: Script | None
     script_text: str
     """Its own, and that of `scripts`."""
+    weighed: Callable[[], frozenset[str]]
+    """The members of a data source for which a burst must have all its rows."""
+    counts_details: bool
+    """Its code may ask how many rows a list has, before that list prints."""
     scripts: tuple[ScriptFile, ...]
     """Those of the application's files that its code leads to."""
     missing: tuple[Missing, ...]

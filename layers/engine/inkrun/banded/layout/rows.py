@@ -6,6 +6,7 @@ The walkers are generators that yield nothing but the chance to hand finished pa
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -59,6 +60,8 @@ def _walk_rows(run: Run, band: DataBand, cursor: Cursor, positions: range, group
         if not band.details or has_details(run, band):
             if band.below:
                 look_into(run, band)
+                if run.plan.counts_details:
+                    _open_details(run, band)
             first, printed = not counter.row, position
             counter.count(last=position == last)
             if band.below or band.child:  # before a keep, which would take the start back from the next page's head
@@ -164,6 +167,16 @@ def _place_plain_rows(run: Run, band: DataBand, cursor: Cursor, position: int, s
     for tally in tallies:
         tally.trim()
     return position
+
+
+def _open_details(run: Run, band: DataBand) -> None:
+    """So that a script which counts their rows does not get those of the row before."""
+    around = {loop.source for loop in band.loops if isinstance(loop, DataBand)}
+    for detail in reversed(band.below):
+        data = detail.data if isinstance(detail, GroupBand) else detail
+        if data and data.source and data.source not in around:
+            with run.listing(data, data.source), suppress(*FAILURES):  # its own band will say what is wrong
+                open_rows(run, data)
 
 
 def _show_header(run: Run, band: Band) -> None:

@@ -234,10 +234,14 @@ class Run:
 
     def _check_recipient(self) -> None:
         """In a burst, a row that its band leaves out would be sent an empty page."""
-        if not self.tables.recipients or any(counter.absolute_row for counter in self.counters.values()):
+        if not self.tables.recipients:
+            return
+        printed = [band for band, counter in self.counters.items() if counter.absolute_row]
+        if any(band.kind == "DataBand" for band in printed):
             return
         pages = self.plan.pages
         shown = {source for page in pages for source in page.heading_reads}
+        shown.update(*(read.sources for band in printed for read in band.expressions if read.label != band.label))
         shown.update(*(page.summary.sources_read for page in pages if page.summary))
         for source in (source for page in pages for band in page.bands for source in band.sources_walked):
             if (

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from decimal import Decimal
@@ -43,6 +44,10 @@ class Total:
     """That band prints before the rows."""
     outsiders: tuple[Band, ...] = ()
     """Bands that read it after all its rows or groups, which is right only if there was just one."""
+    ended_for: tuple[Band, ...] = ()
+    """The bands after that one, in the same row or group. There a script still gets the whole total."""
+    misread_on: Mapping[Band, str] = {}
+    """The bands on which a script cannot get its value, and why."""
     kept_for: tuple[Band, ...] = ()
     """The heads and feet of pages that still show its value after that band, where FastReport shows 0."""
     amounts: Mapping[Band, Amount] = {}
@@ -252,6 +257,20 @@ class Totals:
             restore()
             return value
         return tally.value
+
+    @contextmanager
+    def read_by_script(self, total: Total | None) -> Iterator[None]:
+        """What a text reads is checked as it compiles, but a script shows its band only now."""
+        band, awaited = self._run.showing, self.awaited
+        if total and band and awaited is None:
+            if band in total.misread_on:
+                raise TemplateError(total.misread_on[band])
+            if band in total.ended_for:
+                self.awaited = self.periods(band)
+        try:
+            yield
+        finally:
+            self.awaited = awaited
 
     def _edge(self) -> Literal["head", "foot", ""]:
         """Of the page, if the band that is printing is there because a page or column starts or ends."""

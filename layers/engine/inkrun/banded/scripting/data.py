@@ -7,12 +7,16 @@ from collections.abc import Callable, Iterator
 from functools import cmp_to_key, partial
 from typing import TYPE_CHECKING, Any
 
+from inkrun.banded.layout.cursors import Descent
+from inkrun.banded.layout.ties import Ties
 from inkrun.banded.scripting.row_filters import Parser, sort_key
+from inkrun.banded.sources.routes import shortest, steps_down
 from inkrun.csharp.arithmetic import compare
 from inkrun.csharp.exposed import Exposed, Field
 from inkrun.csharp.fragments import static_type
 from inkrun.csharp.library.system import TypeName
 from inkrun.csharp.members import alias
+from inkrun.data.reach import Need
 
 if TYPE_CHECKING:
     from inkrun.banded.layout.cursors import Cursor
@@ -110,26 +114,45 @@ class DataSourceBase(Exposed):
             self._furthest = position
             self.run.plan.context.budget.renew()
 
+    def checked(self, member: str, *, is_narrowed: bool = False) -> DataSourceBase:
+        """In a burst, a figure must not be set against a table of which only the recipient's rows are here."""
+        plan, tables = self.run.plan, self.run.tables
+        if tables.recipients and member in plan.weighed():
+            tables.check_all_rows(Need.SCRIPT, self.source, None, None)
+            listed = (source for page in plan.pages for band in page.bands for source in band.sources_walked)
+            for owner in () if is_narrowed else listed:
+                tables.check_share(self.source, owner)
+        return self
+
     Name = Field("string", lambda shown: shown.source.node.name)
     Alias = Field("string", lambda shown: shown.source.name)
     Enabled = Field("bool", lambda shown: shown.source.node.flag("Enabled"), lambda shown, new: None)
     Columns = Field("ColumnCollection", lambda shown: shown.columns)
-    RowCount = Field("int", lambda shown: len(shown.cursor))
+    RowCount = Field("int", lambda shown: len(shown.checked("RowCount", is_narrowed=True).cursor))
     HasMoreRows = Field("bool", lambda shown: shown.cursor.position < len(shown.cursor))
     CurrentRowNo = Field("int", lambda shown: shown.cursor.position, move)
     CurrentRow = Field(
         "DataRow", lambda shown: DataRow(shown, shown.run.rows[shown.source.index]) if shown.HasMoreRows else None
     )
     Table = Field("DataSourceBase", lambda shown: shown)
-    Rows = Field("DataRowCollection", DataRowCollection)
+    Rows = Field("DataRowCollection", lambda shown: DataRowCollection(shown.checked("Rows")))
 
     def Init(self, *options: Any) -> None:
         """Takes the master source, a filter, both or neither."""
         master = next((option.cursor for option in options if isinstance(option, DataSourceBase)), None)
         text = next((option for option in options if isinstance(option, str)), "")
-        self.cursor.open(master, self.run.plan.cache.expression(text, self.source.name) if text.strip() else None)
+        filter = self.run.plan.cache.expression(text, self.source.name) if text.strip() else None
+        if not master:
+            self.checked("Init", is_narrowed=bool(filter))
+        self.cursor.open(master, filter, descent=self._descent(master.source) if master and master.source else None)
+
+    def _descent(self, master: dictionary.Source) -> Descent:
+        """A master's grandchildren are its own, as in a band."""
+        routes = shortest(master, self.source, steps_down(self.run.plan.dictionary.links))
+        return Descent(Ties(descents=tuple(filter(None, routes))), None)
 
     def Select(self, filter: str | None = "", sort: str | None = "") -> list[DataRow]:
+        self.checked("Rows", is_narrowed=bool(filter))
         context, rows = self.run.plan.context, list(DataRowCollection(self))
         context.budget.items(len(rows))
         if filter and filter.strip():
@@ -144,6 +167,7 @@ class DataSourceBase(Exposed):
         return rows
 
     def Compute(self, expression: str, filter: str | None) -> object:
+        self.checked("Compute", is_narrowed=bool(filter))
         return Parser(expression, self._reader, self.run.plan.context, aggregates=True).whole()(self.Select(filter))
 
     def _reader(self, name: str) -> Callable[[DataRow], object]:

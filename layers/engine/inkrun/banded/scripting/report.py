@@ -111,10 +111,15 @@ class Report(Exposed):
         return self.run.column(name)
 
     def GetTotalValue(self, name: str) -> Variant:
-        return self.run.column(name)
+        return self._total(name, keep_null=False)
 
     def GetTotalValueNullable(self, name: str) -> Variant:
-        return self.run.column(name, keep_null=True)
+        return self._total(name, keep_null=True)
+
+    def _total(self, name: str, *, keep_null: bool) -> Variant:
+        read = self.run.plan.cache.expression(f"[{name}]", keep_null=keep_null)
+        with self.run.totals.read_by_script(next(iter(read.totals), None)):
+            return read(self.run)
 
     def GetParameterValue(self, name: str) -> object:
         value, declared = self.run.parameter(name), self.run.plan.dictionary.parameters.get(name.casefold())

@@ -66,6 +66,8 @@ def _asked(parts: Iterable[nodes.Node], flow: Flow) -> Iterator[tuple[nodes.Node
                 yield test, False
         elif isinstance(part, nodes.Operand) and part.op in ("in", "notin"):
             yield part.expr, False
+        elif isinstance(part, nodes.Getattr) and part.attr in ("index", "count"):
+            yield part.node, False
 
 
 def _table_named(node: nodes.Node, flow: Flow) -> str:
