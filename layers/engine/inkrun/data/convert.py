@@ -11,6 +11,7 @@ from types import NoneType
 from typing import Any, NoReturn
 
 from inkrun.data.dates import NOT_A_DATE, read_dates, read_duration
+from inkrun.data.flags import NO_FLAG, TRUTHS, read_flags
 from inkrun.data.numbers import read_numbers
 from inkrun.data.spelling import BLANKS, DASHES, NULLS, BadValue, Spelling
 from inkrun.errors import DataError
@@ -20,8 +21,6 @@ WHOLE_TYPES = ("Byte", "SByte", "Int16", "UInt16", "Int32", "UInt32", "Int64", "
 _PLAIN = Spelling()
 _SHORT_WHOLE = re.compile("-?[0-9]{1,18}")
 _LARGEST_EXPONENT = 308  # a Double's; 1e999999999 would take minutes to print
-TRUTHS = dict.fromkeys(["true", "yes", "y", "t", "1", "-1", "on", "x", "wahr", "ja", "vrai", "oui", "verdadero"], True)
-TRUTHS |= dict.fromkeys(["false", "no", "n", "f", "0", "off", "falsch", "nein", "faux", "non", "falso"], False)
 
 
 class WithFaults(list[Any]):
@@ -113,7 +112,7 @@ def _read_texts(texts: Collection[str], ready: type, spelling: Spelling) -> Mapp
         return read_numbers(texts, spelling)
     if ready is datetime:
         return read_dates(texts, spelling)
-    return {text: text for text in texts}
+    return read_flags(texts) if ready is bool else {text: text for text in texts}
 
 
 def _text(value: Any, zone: tzinfo) -> str:
@@ -180,7 +179,7 @@ def _truth(value: Any, zone: tzinfo) -> bool:
         return bool(value[0])
     truth = TRUTHS.get(str(value).strip().lower())
     if truth is None:
-        raise BadValue(value, "is neither true nor false")
+        raise BadValue(value, NO_FLAG)
     return truth
 
 

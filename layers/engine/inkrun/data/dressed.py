@@ -3,17 +3,18 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, tzinfo
-from functools import partial
+from functools import lru_cache, partial
 from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
 from inkrun.data.convert import convert
 from inkrun.data.dates import NOT_A_DATE, is_duration, read_dates
+from inkrun.data.flags import Answers, may_not_hold
 from inkrun.data.keys import KeyColumn
 from inkrun.data.months import are_months, have_years, month_in
 from inkrun.data.numbers import PLAIN, currency_among, is_dressed_dash, is_number, units_among
 from inkrun.data.numerals import Holds, named_as
-from inkrun.data.spelling import BLANKS, DASHES, NULLS, Spelling, is_in_doubt
+from inkrun.data.spelling import BLANKS, DASHES, NULLS, BadValue, Spelling, is_in_doubt
 from inkrun.data.table import Table
 from inkrun.errors import DataError, about
 from inkrun.formats.currencies import may_be_one
@@ -120,6 +121,19 @@ def same_value(
     return not all(signs) or may_be_one(*signs)
 
 
+def answers(table: Table, name: str) -> Answers:
+    return table.shows(name, _answers_under(name))
+
+
+def truth_in(table: Table, name: str, text: str) -> bool:
+    """What a text of an undeclared column means in a condition."""
+    among_values = table.column_type(name) != "System.String" or bool(dressed(table, name))
+    truth = not may_not_hold(text) or answers(table, name).truth(text, among_values=among_values)
+    if isinstance(truth, BadValue):
+        raise DataError(f"{table.name}.{name}: {truth}; write yes or no, or compare the cell with a text")
+    return truth
+
+
 def spells_zero(text: str) -> bool:
     return not _counts(text) and any(convert([text], "Decimal", Spelling(mark), UTC)[0] == 0 for mark in ".,")
 
@@ -137,6 +151,12 @@ def _dressed(table: Table, name: str) -> Dressed | None:
         elif spells_zero(text) if kind == "Decimal" else kind == "TimeSpan" and text.strip() in DASHES:
             swaps[text] = text.join(("", ""))  # a copy, since Python shares a lone 0 or dash among all columns
     return Dressed(list(map(swaps.get, cells, cells)) if swaps else cells, list(filter(None, swaps.values())), kind)
+
+
+@lru_cache(maxsize=256)
+def _answers_under(name: str) -> Callable[[list[Any]], Answers]:
+    """One function for a name, since a table keeps what each function has shown."""
+    return partial(Answers, name)
 
 
 def _texts(table: Table, name: str) -> set[object]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from inkrun.data.columns import Columns, Origin, check_size, share_texts
 from inkrun.data.infer import infer_type
+from inkrun.data.names import fold
 from inkrun.data.numbers import is_number
 from inkrun.data.options import ReadOptions
 from inkrun.data.sheet_marks import Marks
@@ -64,8 +65,9 @@ def read_grid(
     line_of = array("l")
     usual = min((len(cells) for _, cells in sample if len(cells) >= len(header)), default=0)
     footer: list[list[Any]] = []
+    titles = _spellings(header)
     for some in _without_totals(chain(sample, filled), header, options, marks, footer):
-        if not (batch := _fitted(some, header, usual, short, line_of)):
+        if not (batch := _fitted(_without_headers(some, header, titles), header, usual, short, line_of)):
             continue
         check_size(name, len(header), len(columns[0]) + len(batch))
         for column, cells, seen in zip(columns, zip(*batch, strict=True), shared, strict=True):
@@ -160,6 +162,31 @@ def _width(cells: Sequence[Any]) -> int:
     return max(at for at, cell in enumerate(cells, 1) if cell != "")
 
 
+def _spellings(header: list[Any]) -> set[object]:
+    names = [name for name in header if type(name) is str]
+    return {*header, *(spell(name) for name in names for spell in (str.lower, str.upper, str.title))} - {""}
+
+
+def _without_headers(rows: list[Row], header: list[Any], titles: set[object]) -> list[Row]:
+    """Joined files repeat their header. Only a row that starts with some of its `titles` can be one."""
+    start = next(at for at, cell in enumerate(header) if cell != "")
+    first_cells = itemgetter(slice(start, start + 2))
+    if len(header) == 1 or titles.isdisjoint(chain.from_iterable(map(first_cells, map(_cells_of, rows)))):
+        return rows
+    return [row for row in rows if titles.isdisjoint(first_cells(row[1])) or not _is_header(row, header)]
+
+
+def _is_header(row: Row, header: list[Any]) -> bool:
+    own, first = ([fold(str(cell).lstrip("\ufeff")) for cell in cells[: _width(cells)]] for cells in (row[1], header))
+    shared = {name for name in own if name and name in first and _is_name(name)}
+    if own != first and len(shared) > max(1, _filled(own) / 2):
+        raise DataError(
+            f"line {row[0]} is a second header, with other columns or another order; "
+            "give all parts of the file the same columns in the same order, or save them as separate files"
+        )
+    return own == first
+
+
 def _fitted(
     rows: list[Row], header: list[Any], usual: int, short: list[_ShortLine], line_of: "array[int]"
 ) -> list[list[Any]]:
@@ -169,7 +196,7 @@ def _fitted(
     """
     width, named_width = len(header), _width(header)
     lines = [*map(_cells_of, rows)]
-    if {*map(len, lines)} == {width} and header not in lines:
+    if {*map(len, lines)} == {width}:
         line_of.fromlist([*map(_number_of, rows)])
         return lines
     lines = []
@@ -183,9 +210,8 @@ def _fitted(
             if len(cells) < named_width:
                 short.append(_ShortLine(len(line_of), number, len(cells)))
             cells = cells[:width] + [""] * (width - len(cells))
-        if cells != header or width == 1:  # joined files repeat their header
-            line_of.append(number)
-            lines.append(cells)
+        line_of.append(number)
+        lines.append(cells)
     return lines
 
 

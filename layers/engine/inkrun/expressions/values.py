@@ -75,7 +75,9 @@ def read_as(scope: Scope, given: Operand, kind: str) -> Any:
     if column is None and name and value == "" and kind != "Boolean":
         raise not_set(name)
     try:
-        if column and column.is_supplied:
+        if column and column.is_supplied and kind == "Boolean" and type(value) is str:
+            typed = column.table.value_of(column.name, value, kind, None)
+        elif column and column.is_supplied:
             typed = convert_value(value, kind, scope.environment.now.tzinfo, column.table.spelling(column.name))
         else:
             typed = convert_value(str(value) if isinstance(value, str) else value, kind, scope.environment.now.tzinfo)

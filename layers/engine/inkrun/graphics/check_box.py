@@ -1,6 +1,6 @@
 """CheckBoxObject."""
 
-from inkrun.data.convert import TRUTHS
+from inkrun.data.flags import TRUTHS
 from inkrun.frx.node import Node
 from inkrun.graphics import geometry, styles
 from inkrun.graphics.kind import Context, Kind, bound_value

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from inkrun.data.dressed import check_one_unit, spells_zero
+from inkrun.data.flags import may_not_hold
 from inkrun.data.numbers import is_number, units_among
 from inkrun.errors import DataError, TemplateError
 from inkrun.jinja.rendering import rendering
@@ -18,7 +19,7 @@ from inkrun.jinja.values import TYPES, Literal
 _NUMBERS = (int, Decimal, float)
 is_numeral = re.compile(r"\s*[-+]?[\d.,]*\d\s*").fullmatch
 _has_leading_zero = re.compile(r"\s*0\d").match
-_says_no = re.compile(r"(?i)\s*(false|unchecked|no?|nein|non|ne[eij]|falsch|faux|falso|0([.,]0+)? ?%?)\s*").fullmatch
+_is_plain_zero = re.compile(r"\s*0([.,]0+)? ?%?\s*").fullmatch
 
 
 def condition(value: Any, is_printed: bool = False) -> Any:
@@ -28,15 +29,21 @@ def condition(value: Any, is_printed: bool = False) -> Any:
     values = rendering.get().values
     if values.is_zero(value):
         return False
-    if not is_printed and (_says_no(value) or ("0" in value and spells_zero(value) and values.is_supplied(value))):
-        is_code = value.strip().lower() == "no" and values.is_norway(value)
-        return is_code or (len(value) > 1 and values.is_declared_text(value))  # cells share a lone character
+    if is_printed:
+        return value
+    if may_not_hold(value):
+        return values.truth(value) and value
+    if "0" in value and spells_zero(value) and (values.is_supplied(value) or _is_plain_zero(value)):
+        return values.is_declared_text(value)
     return value
 
 
-def bare_zero(value: Any) -> Any:
-    """For `or` and `default`, which pass on any other text as it is."""
-    return 0 if rendering.get().values.is_zero(value) else value
+def bare_zero(value: Any, among_values: bool = False) -> Any:
+    """For `or` and `default`, which pass on any other text as it is. Before another value, a flag is tested."""
+    values = rendering.get().values
+    if among_values and type(value) is str and may_not_hold(value) and values.is_flag(value):
+        return condition(value)
+    return 0 if values.is_zero(value) else value
 
 
 def key_in(mapping: dict[Any, Any], key: Any) -> Any:

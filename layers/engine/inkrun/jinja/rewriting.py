@@ -59,9 +59,10 @@ class Guarded(NodeTransformer):
         return self.generic_visit(node)
 
     def visit_Or(self, node: nodes.Or) -> nodes.Node:
+        is_among_values = not isinstance(node.right, nodes.Const)
         self.generic_visit(node)
         if not (isinstance(node.left, nodes.Filter) and node.left.name == "#condition"):
-            node.left = filtered(node.left, "#zero")
+            node.left = filtered(node.left, "#zero", nodes.Const(is_among_values))
         return node
 
     def visit_For(self, node: nodes.For) -> nodes.Node:

@@ -248,7 +248,7 @@ class View:
                 self.views.values.add_zeros(amounts.zeros)
             if table.derived(("has text", id(cells)), lambda: str in map(type, cells)):
                 column = TextColumn(table, name, is_text=bool(kind) or is_key)
-                self.views.values.add_column(column, cells := self.views.values.with_codes(column, cells))
+                self.views.values.add_column(column, cells := self.views.values.with_own_letters(column, cells))
                 with_text.append(table)
             return cells
 

@@ -14,7 +14,8 @@ from jinja2 import Undefined
 
 from inkrun.data import Spelling, Table, convert_parameter, convert_value
 from inkrun.data.dates import is_duration
-from inkrun.data.dressed import MONTH, check_one_unit, dressed, has_dress, kind_of, value_in
+from inkrun.data.dressed import MONTH, answers, check_one_unit, dressed, has_dress, kind_of, truth_in, value_in
+from inkrun.data.flags import holds_alone
 from inkrun.data.months import Month, have_years, month_in
 from inkrun.data.numbers import is_number, units_among
 from inkrun.data.spelling import BLANKS, is_in_doubt
@@ -34,12 +35,7 @@ TYPES = {
 """What a text is read as, beside a value of each kind."""
 _runs_of_digits = re.compile(r"(?=(?<!\d)(\d{1,3}[.,]\d{3}))").findall
 _has_unclear_mark = re.compile(r"\D*\d{1,3}[.,]\d{3}\D*").fullmatch
-_names_a_place = re.compile(
-    r"(?i)countr|ctry|cntry|land\b|land_?[ck]|nation|pays|pa[ií]s|lang|locale|^(cc|iso2?)$"
-).search
-_YES = frozenset({"yes", "y", "true", "1", "j", "ja", "oui", "sí", "ok"})
-_NO_PROOF = frozenset({"no", "si", "na"})  # countries, but also answers
-_ANSWERS = frozenset("nsotadx")  # also sí, oui, tak, ano, da and a cross
+_LONE_ANSWERS = frozenset("NnFfXxOo?\N{MULTIPLICATION SIGN}")
 _SAMPLE = 50  # texts that show what a list holds
 
 
@@ -47,15 +43,6 @@ class Literal(str):
     """A character or a number in the template's own quotes. Python may share a plain one with a cell."""
 
     __slots__ = ()
-
-
-class _No(Literal):
-    """The f of a column of t and f, as PostgreSQL exports its flags."""
-
-    __slots__ = ()
-
-    def __bool__(self) -> bool:
-        return False
 
 
 class TextColumn(NamedTuple):
@@ -130,25 +117,30 @@ class Values:
     def is_declared_text(self, text: str) -> bool:
         return (cell := self._cell(text)) is not None and cell[0].is_text
 
-    def is_norway(self, text: str) -> bool:
-        """Whether the text NO is a country's or a language's code, by its column's name or other values."""
+    def truth(self, text: str) -> bool:
+        """Of a text that may say no, as its whole column shows."""
         if id(text) in self._parameters:
-            return bool(_names_a_place(self._parameters[id(text)][0]))
-        if (cell := self._cell(text)) is None:
-            return False
-        table, name, _ = cell[0]
-        return not table.shows(name, _says_yes) and (bool(_names_a_place(name)) or table.shows(name, _holds_codes))
+            return holds_alone(text, self._parameters[id(text)][0])
+        if not (cell := self._cell(text)):
+            return holds_alone(text)
+        (table, name, is_text), _ = cell
+        if is_text:
+            return text not in ("0", "N", "n") or (text != "0" and not answers(table, name).says_yes)
+        return truth_in(table, name, text)
 
-    def with_codes(self, column: TextColumn, cells: list[Any]) -> list[Any]:
-        """Every lone N is one object to Python, so one that means North is set apart from those that mean no."""
-        table, name, is_text = column
-        if not is_text and table.shows(name, _holds_t_and_f):
-            return table.derived(("flags", id(cells)), lambda: [_No(c) if c in ("F", "f") else c for c in cells])
-        if not table.shows(name, _holds_an_n) or table.shows(name, _says_yes):
-            return cells
-        if not (is_text or table.shows(name, _holds_letters)):
-            return cells
-        return table.derived(("codes", id(cells)), lambda: [Literal(c) if c in ("N", "n") else c for c in cells])
+    def is_flag(self, text: str) -> bool:
+        cell = self._cell(text)
+        return cell is not None and not cell[0].is_text and answers(cell[0].table, cell[0].name).are_flags
+
+    def with_own_letters(self, column: TextColumn, cells: list[Any]) -> list[Any]:
+        """Every lone N is one object to Python, so a column gets copies: its N may mean North, and another's no."""
+
+        def copied() -> list[Any]:
+            letters = _LONE_ANSWERS.intersection(cells).intersection("Nn" if column.is_text else _LONE_ANSWERS)
+            copies = {letter: letter.join(("", "")) for letter in letters}
+            return list(map(copies.get, cells, cells)) if copies else cells
+
+        return column.table.derived(("own letters", id(cells), column.is_text), copied)
 
     def typed(self, value: Any, data_type: str) -> Any:
         if isinstance(value, Undefined):
@@ -278,33 +270,8 @@ def _unclear_in(cells: list[Any]) -> set[str]:
     return set(_runs_of_digits(" ".join(cell for cell in cells if type(cell) is str)))
 
 
-def _words(cells: list[Any]) -> set[str]:
-    return {cell.strip().lower() for cell in cells if type(cell) is str}
-
-
 def _holds_percentages(cells: list[Any]) -> bool:
     return any(type(cell) is str and "%" in cell for cell in cells)
-
-
-def _says_yes(cells: list[Any]) -> bool:
-    return not _YES.isdisjoint(_words(cells))
-
-
-def _holds_t_and_f(cells: list[Any]) -> bool:
-    """F alone may be female."""
-    return ("f" in cells or ("F" in cells and "T" in cells)) and _words(cells) <= {"t", "f", ""}
-
-
-def _holds_an_n(cells: list[Any]) -> bool:
-    return "N" in cells or "n" in cells
-
-
-def _holds_letters(cells: list[Any]) -> bool:
-    return any(len(word) == 1 and word.isalpha() for word in _words(cells) - _ANSWERS)
-
-
-def _holds_codes(cells: list[Any]) -> bool:
-    return any(len(word) == 2 and word.isalpha() for word in _words(cells) - _NO_PROOF)
 
 
 def _rows_by_id(cells: list[Any]) -> dict[int, int]:

@@ -35,6 +35,7 @@ const OPTIONS = {
     "Decimal mark",
     oneOf("As the file shows", { point: "Point (1,234.50)", comma: "Comma (1.234,50)" }),
   ],
+  negative: ["Negative amounts", oneOf("As the file shows", { CR: "Those with CR", DR: "Those with DR" })],
   "footer-rows": ["Last rows to leave out", howMany("Whatever they hold, also after the file is replaced.")],
   totals: ["Rows that add up others", oneOf("Ask", { skip: "Leave them out", keep: "Keep them" })],
   separator: [
