@@ -88,6 +88,15 @@ class Needs:
     """What takes too long to find out for every render."""
 
 
+def as_declared(data: DataSet, needs: Needs) -> DataSet:
+    """A column that is declared String says nothing about how the others spell their numbers and dates."""
+    for need in needs.tables:
+        texts = [name for name, kind in need.columns.items() if kind.endswith("String")]
+        if texts and (table := data.find(*need.supplied_as)) and (own := table.with_texts(texts)) is not table:
+            data = data.replace([own])
+    return data
+
+
 class Binding(Protocol):
     """A template with its data and parameters."""
 

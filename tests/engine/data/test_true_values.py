@@ -24,6 +24,9 @@ from tests.support.languages import output_of, words
 from tests.support.reports import band, element, page, report, source, text
 
 SEEDS = range(5)
+FLAGS = """t/f Yes/No Y/N TRUE/FALSE on/off x/ ☑/☐ -1/0 1.0/0.0 WAAR/ONWAAR SAND/FALSK tak/nie sim/não ano/ne
+PRAWDA/FAŁSZ PRAVDA/NEPRAVDA TOSI/EPÄTOSI IGAZ/HAMIS igen/nem da/nu kyllä/ei ναι/όχι
+Yes/NULL t/\\N Y/None"""
 
 
 def german(number):
@@ -86,6 +89,19 @@ KINDS = {
         {"spaced": "{:,.1f} kWh".format, "close": "{}kWh".format, "german": lambda v: german(f"{v:,.1f} kWh")},
         ['0.0 "kWh"'],
         Decimal(0),
+    ),
+    # Mostly whole, so that often nothing in their own column shows the decimal mark.
+    "thousands": Kind(
+        lambda r: Decimal(r.choice([980, "12.5", r.randint(1000, 9999)])),
+        {"euros": lambda v: german(f"{v:,} €"), "dollars": "${:,}".format, "with cents": lambda v: german(f"{v:,.2f}")},
+        ["#,##0"],
+        Decimal(0),
+    ),
+    "flag": Kind(
+        lambda r: r.random() < 0.5,
+        {pair: lambda v, pair=pair: pair.split("/")[not v] for pair in FLAGS.split()},
+        ["General"],
+        False,
     ),
     "share": Kind(
         lambda r: Decimal(r.choice([0, 90, 100, r.randint(-200, 1500)])) / 1000,
@@ -260,6 +276,22 @@ OPERATIONS = {
     "product": (NUMBERS, each(lambda a, b: a * b), "r.A * r.B", "[T.A] * [T.B]"),
     "negated": (NUMBERS + SPANS, each(lambda a, b: -a), "-r.A", "-[T.A]"),
     "truth": (NUMBERS + DATES, each(lambda a, b: bool(a)), "(true if r.A else false)", None),
+    "flag": ((bool,), each(lambda a, b: a), "(true if r.A else false)", "IIf([T.A], true, false)"),
+    "either": ((bool,), each(lambda a, b: a or b), "(true if [r.A or r.B][0] else false)", "[T.A] || [T.B]"),
+    "flagged": (
+        (bool,),
+        lambda c: [f"r{n}" for n, a in enumerate(c.a) if a],
+        "{{ T|selectattr('A')|join(' ', 'Name') }}",
+        frx(band("Data", text("[T.Name]"), DataSource="T", Filter="[T.A]")),
+    ),
+    "converted": (NUMBERS, each(lambda a, b: a), "r.A|decimal", "ToDecimal([T.A])"),
+    "formatted": (
+        NUMBERS,
+        each(lambda a, b: half_up(a)),
+        "r.A|number('0.0')",
+        'FormatNumber([T.A], 1).Replace(",", "")',
+    ),
+    "as a day": (DATES, each(lambda a, b: a), "r.A|AS", "ToDateTime([T.A])"),
     "round": (NUMBERS, each(lambda a, b: half_up(a)), "r.A|round(1)", None),
     "floor": (NUMBERS, each(lambda a, b: Decimal(a.__floor__())), "r.A|round(0, 'floor')", "Floor([T.A])"),
     "abs": (NUMBERS + SPANS, each(lambda a, b: abs(a)), "r.A|abs", "Abs([T.A])"),
@@ -267,7 +299,7 @@ OPERATIONS = {
     "days": (DATES, each(lambda a, b: Decimal((a - b).days)), "(r.A - r.B).days", "DateDiff([T.A], [T.B]).Days"),
     "month": (DATES, each(lambda a, b: Decimal(a.month)), "r.A.month", "Month([T.A])"),
 }
-AS = {Decimal: "decimal", datetime: "date('M/d/yyyy')", timedelta: "time('H:mm')"}
+AS = {bool: "", Decimal: "decimal", datetime: "date('M/d/yyyy')", timedelta: "time('H:mm')"}
 
 
 @cache

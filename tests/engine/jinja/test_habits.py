@@ -69,8 +69,16 @@ def test_a_parameter_that_says_no(no):
             for pattern in ("YYYY-MM-DD", "yyyy-mm-dd", "d/m/Y", "HH:MM", "short", "EEEE, d", "h:mm a", "%d.%m.")
         ),
         *(
+            (f"{{{{ now|date('{pattern}') }}}}", "the same in every language")
+            for pattern in ("TT.MM.JJJJ", "jj/MM/aaaa", "gg/MM/yyyy", "dd.MM.ÅÅÅÅ", "ДД.ММ.ГГГГ", "T.M.yy", "dd-MM-jj")
+        ),
+        *(
             (f"{{{{ 1|number('{pattern}') }}}}", "not a .NET number pattern")
             for pattern in ("%.2f", "%.0f", ",.0f", "{:,.2f}", "#.##0,00", "%05d")
+        ),
+        *(
+            (f'{{{{ 1|number("{pattern}") }}}}', "whose comma and point the locale replaces")
+            for pattern in ("0,00", "0,0", "# ##0,00", "0,## kg", "#,00", "#.##0", "#'##0.00", "0,0%")
         ),
         ("{{ 1|currency(2) }}", "2 is no currency"),
         ("{{ 1|currency('de-DE') }}", "de-DE is no currency"),

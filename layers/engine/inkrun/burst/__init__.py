@@ -22,7 +22,7 @@ from inkrun.errors import DataError, OptionError
 from inkrun.expressions import check_syntax, require_names
 from inkrun.formats.culture import culture
 from inkrun.placeholders import Bound, Placeholders
-from inkrun.template import TableNeed, connection_advice
+from inkrun.template import TableNeed, as_declared, connection_advice
 
 if TYPE_CHECKING:
     from inkrun.environment import Environment
@@ -50,7 +50,7 @@ class Burst:
         """`row_locale` holds placeholders, such as [Customers.Locale]."""
         self._row_locale = row_locale
         needs = list(template.needs.tables)
-        data, self._roles = _with_a_table_for_each_role(data, needs)
+        data, self._roles = _with_a_table_for_each_role(as_declared(data, template.needs), needs)
         self._template, self._data, self._parameters, self._environment = template, data, parameters, environment
         declared = {table.name for need in needs if (table := data.find(*need.supplied_as))}
         needs += [TableNeed(t.name, (t.name,), {}, used=False) for t in data.tables if t.name not in declared]

@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from inkrun.burst.rows import row_failure
+from inkrun.data.months import Month
 from inkrun.errors import DataError
 from inkrun.expressions import check_syntax, require_names
 from inkrun.formats.collation import SortKey, collation
@@ -27,7 +28,7 @@ class Selection(NamedTuple):
 
 def select(burst: Burst, when: str | None, order_by: str | None, locale: str) -> Selection:
     """Empty values come first, and equal ones keep the order of the data."""
-    from inkrun.expressions.values import number_in
+    from inkrun.expressions.values import order_of
 
     keys: dict[int, tuple[int, Any]] = {}
     names = check_syntax(order_by, "orderBy") if order_by else ()
@@ -44,7 +45,7 @@ def select(burst: Burst, when: str | None, order_by: str | None, locale: str) ->
                 value = placeholders.value(order_by, "orderBy") if order_by else None
                 keys[row] = _sort_key(value, text_key)
                 if column and value and isinstance(value, str):
-                    amounts[row] = _sort_key(amount := number_in(placeholders.scope, column, value), text_key)
+                    amounts[row] = _sort_key(amount := order_of(placeholders.scope, column, value), text_key)
                     column = None if amount is None else column
         except DataError as error:
             failures[row] = row_failure(row, error)
@@ -55,7 +56,7 @@ def select(burst: Burst, when: str | None, order_by: str | None, locale: str) ->
 def _sort_key(value: object, text_key: SortKey) -> tuple[int, Any]:
     if value is None or value == "":
         return 0, 0
-    if isinstance(value, int | float | Decimal):
+    if isinstance(value, int | float | Decimal | Month):
         return 1, value
     if isinstance(value, datetime):
         return 2, value.replace(tzinfo=None)

@@ -41,6 +41,8 @@ class Names(NamedTuple):
     """Likewise its arithmetic."""
     held: Callable[[ast.expr], ast.expr] | None = None
     """What `<` and its like go by for such a value, as the amount in a cell's text."""
+    needed_as: Callable[[ast.expr, str, str], ast.expr] | None = None
+    """Likewise for a place that needs a Decimal, DateTime or Boolean. The last is the function's name, if any."""
 
 
 class Char(str):

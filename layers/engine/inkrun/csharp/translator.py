@@ -27,6 +27,17 @@ from inkrun.formats.general import composite
 MAX_DEPTH = 150
 MAX_LENGTH = 20_000
 _UNMETERED_CALLS = 24  # so few can neither take long nor allocate much
+_TAKEN_BY = {
+    "DateTime": re.compile(
+        r"(To|Format)DateTime|DateDiff|Year|Month|Day|Hour|Minute|Second|Add\w+s|(Day|Week)Of\w+"
+    ).fullmatch,
+    "Decimal": re.compile(
+        r"(?i)To(Decimal|Double|Single|float|U?Int\d*|long|Words\w*)|Format(Number|Currency|Percent)|Round|Abs|Floor"
+        r"|Ceiling|Truncate"
+    ).fullmatch,
+    "Boolean": re.compile("ToBoolean|Tobool").fullmatch,
+}
+"""The functions that need a value of each type."""
 _REFERENCE = "__bracketed"
 _IN_CSHARP = {"=": "==", "<>": "!=", "and": "&&", "or": "||"}
 _SQL_OPERATOR = r'(?i)^(?:"[^"]*"|\[[^\[\]]*\]|[^"{\[])*?((?<![=!<>])=(?![=>])|<>|\band\b|\bor\b)'
@@ -112,6 +123,23 @@ class Translator(Access):
         return (
             Fragment(self.names.held(value.node), value.type) if self.names.held and value.type == "object" else value
         )
+
+    def truth(self, value: Fragment) -> ast.expr:
+        return super().truth(self._needed_as(value, "Boolean"))
+
+    def invoke(self, callee: Meaning, arguments: list[Fragment]) -> Fragment:
+        if isinstance(callee, Bound) and callee.member and not callee.target and not callee.member.reach:
+            name = f"To{callee.member.returns}" if callee.name == "Parse" else callee.name
+            kind = next((kind for kind, takes in _TAKEN_BY.items() if takes(name)), "")
+            # A conversion's second argument is a culture or a base, which says how to read the text.
+            if kind and not (name.startswith("To") and not name.startswith("ToWords") and arguments[1:]):
+                count = 2 if name == "DateDiff" else 1
+                arguments = [*(self._needed_as(one, kind, name) for one in arguments[:count]), *arguments[count:]]
+        return super().invoke(callee, arguments)
+
+    def _needed_as(self, value: Fragment, kind: str, function: str = "") -> Fragment:
+        own = self.names.needed_as
+        return Fragment(own(value.node, kind, function)) if own and value.type == "object" else value
 
     def equality(self, left: Fragment, right: Fragment) -> ast.expr:
         own = self.names.equal and self.names.equal(left.node, right.node)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import tzinfo
@@ -12,12 +13,12 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from inkrun import limits
 from inkrun.data.convert import WHOLE_TYPES, WithFaults, convert
-from inkrun.data.dates import order_of
+from inkrun.data.dates import order_of, refute_order
 from inkrun.data.infer import infer_type
 from inkrun.data.lost_digits import with_lost_digits
 from inkrun.data.names import find_name, fold, is_respelling, suggestion
 from inkrun.data.numbers import currency_among, is_currency, marks_of, negative_side
-from inkrun.data.numerals import Numerals
+from inkrun.data.numerals import Holds, Numerals, named_as
 from inkrun.data.spelling import BLANKS, UNKNOWNS, BadValue, Spelling
 from inkrun.errors import DataError, LimitError
 
@@ -30,6 +31,9 @@ _CELLS_A_VALUE = 100
 _BATCH = 2048
 _SAMPLE = 50
 _SHARED_TEXTS = 5000
+_is_numeral = re.compile(r"[-\d.,/]+").fullmatch
+_is_list = re.compile(r"\d+(?:,\d+)*").fullmatch
+_is_long_list = re.compile(r"\d+(?:,\d+)+,\d\d?").fullmatch
 
 T = TypeVar("T")
 
@@ -53,6 +57,8 @@ class Origin(NamedTuple):
     """The words that cell formats have put before numbers, as in Week 3."""
     is_xml: bool = False
     negative: str = ""
+    comma_is_usual: bool = False
+    """As between semicolons, which spreadsheets write where the comma is the decimal mark."""
 
 
 class Converted(NamedTuple):
@@ -70,6 +76,7 @@ class Columns:
         length: int,
         origin: Origin,
         types: Mapping[str, str] | None = None,
+        codes: frozenset[str] = frozenset(),
     ) -> None:
         self.name = name
         self.values = values
@@ -77,6 +84,8 @@ class Columns:
         self.origin = origin
         self.types = dict(types or {})
         """The types that the source itself declares."""
+        self._codes = codes
+        """The columns that only look like numbers or dates, as a template's declarations show."""
         self._inferred: dict[str, str] = {}
         self._converted: dict[tuple[str, str | None, tzinfo], Converted] = {}
         self._keys: dict[tuple[str, str, tzinfo], list[Any]] = {}
@@ -85,6 +94,17 @@ class Columns:
         self._indexes: dict[object, Any] = {}
         self._objects: dict[str, Columns] = {}
         self._lists: dict[str, tuple[Columns, list[range]]] = {}
+
+    def with_texts(self, declared: Collection[str]) -> Columns:
+        """These columns for a template that declares some of them String, whose 14,15 then proves no decimal mark."""
+        folded = set(map(fold, declared))
+        names = (name for name in self.values if fold(name) in folded and named_as(name) is not Holds.AMOUNTS)
+        codes = self._codes.union(name for name in names if self.shows(name, _look_like_proof))
+        if codes == self._codes:
+            return self
+        return self._indexed(
+            codes, lambda: Columns(self.name, self.values, self.length, self.origin, self.types, codes)
+        )
 
     def locate(self, path: str) -> tuple[Columns, str] | None:
         """The columns that hold a name or dotted path, and its name among them."""
@@ -204,16 +224,18 @@ class Columns:
             self._spellings[path] = Spelling(
                 marks[0] if len(marks) == 1 else "",
                 given.date_order or order_of(texts),
-                lambda: not marks and given.point_is_usual(),
+                lambda: "" if marks else given.usual_mark(),
                 given.negative or negative_side(texts),
+                given.is_refuted,
             )
         return self._spellings[path]
 
     def type_of(self, path: str) -> str:
         if path not in self._inferred:
             holder, name = self._require(path)
-            declared = holder.types.get(name)
-            self._inferred[path] = declared or infer_type(holder.values[name], all_text=self.origin.all_text)
+            kind = holder.types.get(name) or infer_type(holder.values[name], all_text=self.origin.all_text)
+            keeps_text = kind == "Decimal" and holder._may_hold_lists(name) and not holder._has_decimal_commas
+            self._inferred[path] = "String" if keeps_text else kind
         return self._inferred[path]
 
     def nested(self, path: str) -> tuple[Columns, list[range]]:
@@ -296,14 +318,67 @@ class Columns:
         )
 
     def _given_spelling(self, name: str) -> Spelling:
-        mark = "." if self.types.get(name, "String") != "String" else self.origin.decimal_mark
-        return Spelling(mark, self.origin.date_order, lambda: self._point_is_usual, self.origin.negative)
+        origin = self.origin
+        if self.types.get(name, "String") != "String":
+            return Spelling(".", origin.date_order, negative=origin.negative)
+        return Spelling(origin.decimal_mark, origin.date_order, self._usual_mark, origin.negative, self._refutes)
+
+    def _usual_mark(self) -> str:
+        """By the source's kind, unless its columns show the other mark."""
+        if self.origin.comma_is_usual:
+            return "," if self._proven_marks == {","} else ""
+        return "." if self.origin.point_is_usual and "," not in self._proven_marks else ""
+
+    def _refutes(self, setting: str) -> bool:
+        if setting == self.origin.decimal_mark:
+            return bool(self._proven_marks) and setting not in self._proven_marks
+        return setting == self.origin.date_order and self._refutes_order
 
     @cached_property
-    def _point_is_usual(self) -> bool:
-        """Not if the source's kind says otherwise, nor if any of its columns shows a decimal comma."""
-        texts = {value for column in self.values.values() for value in column if type(value) is str and "," in value}
-        return self.origin.point_is_usual and "," not in marks_of(texts)
+    def _refutes_order(self) -> bool:
+        return refute_order(set().union(*map(self._texts, self._witnesses)), self.origin.date_order)
+
+    @cached_property
+    def _proven_marks(self) -> set[str]:
+        """What may be lists counts only if nothing else speaks for the point."""
+        sure: set[str] = set()
+        has_lists = False
+        for name in self._witnesses:
+            texts = [text for text in self._texts(name) if "," in text or "." in text]
+            if any(map(_is_long_list, texts)):
+                continue
+            if not self.origin.comma_is_usual and self._may_hold_lists(name):
+                has_lists = True
+            else:
+                sure.update(marks_of(texts))
+        return sure or ({","} if has_lists and not self.origin.decimal_mark else set())
+
+    @property
+    def _has_decimal_commas(self) -> bool:
+        if self.origin.decimal_mark:
+            return self.origin.decimal_mark == ","
+        return self.origin.comma_is_usual and self._proven_marks <= {","}
+
+    @property
+    def _witnesses(self) -> list[str]:
+        return [name for name in self.values if name not in self._codes and named_as(name) is not Holds.CODES]
+
+    def _texts(self, name: str) -> set[str]:
+        return set(filter(str.__instancecheck__, self.values[name]))
+
+    def _may_hold_lists(self, name: str) -> bool:
+        """Such as the teeth 14,15."""
+        return name not in self.types and named_as(name) is not Holds.AMOUNTS and self.shows(name, _look_like_lists)
+
+
+def _look_like_lists(cells: list[Any]) -> bool:
+    texts = (text for text in filter(str.__instancecheck__, cells) if text.lower() not in BLANKS)
+    return all(map(_is_list, texts)) and "," in marks_of(set(filter(str.__instancecheck__, cells)))
+
+
+def _look_like_proof(cells: list[Any]) -> bool:
+    texts = [cell for cell in cells[:_SAMPLE] if type(cell) is str and cell.lower() not in BLANKS]
+    return all(map(_is_numeral, texts)) and not all(map(str.isdecimal, texts))
 
 
 def _element_text(cell: Any) -> Any:

@@ -6,13 +6,14 @@ from collections.abc import Collection
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cache
 
-from inkrun.data.spelling import BadValue, Spelling
+from inkrun.data.spelling import BadValue, Spelling, refuted
 
 ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d(?::?\d\d)?)?)?")
 NOT_A_DATE = "is not a date; write it as 2026-03-31, or give a spreadsheet's cell a date format"
 is_duration = re.compile(
     r"\s*-?(?:(?:\d+\.)?\d+:\d\d(?::[\d.]+)?(?i:\s*[ap]\.?m\.?)?|P(?:\d+D|(?:\d+D)?T(?:[\d.]+[HMS])+))\s*"
 ).fullmatch
+_is_surely_a_date = re.compile(r"\d\d?/\d\d?/\d\d|\d\d?([-.])\d\d?\1(?:19|20)\d\d").match
 _TIME_OF_DAY = re.compile(r"(?i)\s*(0?[1-9]|1[0-2]):([0-5]\d)(?::([0-5]\d))?\s*([ap])\.?m\.?\s*")
 _CLOCK = (
     r"(?i)(?:T|\b)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
@@ -31,11 +32,14 @@ def read_dates(texts: Collection[str], spelling: Spelling) -> dict[str, datetime
     """Each text's value, aware if it names an offset, or why it has none."""
     dates, unordered = _sorted_out(texts)
     orders, is_mixed = ([spelling.date_order], False) if spelling.date_order else _orders(unordered)
+    is_refuted = cache(lambda: _refute(unordered, orders[0]) or spelling.is_refuted(orders[0]))
     for text, readings in unordered.items():
         choices = {order: day for order, day in readings.items() if order in orders}
         if choices and is_mixed:  # a date that reads both ways may be one of the odd ones
             choices |= {order: day for order, day in readings.items() if order != "ymd"}
-        if len(set(choices.values())) == 1:
+        if choices and spelling.date_order and len(set(readings.values())) > 1 and is_refuted():
+            dates[text] = BadValue(text, refuted(f"date-order={orders[0]}"))
+        elif len(set(choices.values())) == 1:
             dates[text] = next(iter(choices.values()))
         elif choices:
             listed = " or ".join(f"date-order={order} ({day:%Y-%m-%d})" for order, day in choices.items())
@@ -51,6 +55,16 @@ def order_of(texts: Collection[str]) -> str:
     """The one order of day, month and year that these texts prove, or nothing."""
     orders, is_mixed = _orders(_sorted_out(texts)[1])
     return orders[0] if len(orders) == 1 and not is_mixed else ""
+
+
+def refute_order(texts: Collection[str], order: str) -> bool:
+    """Whether the sure dates among these texts all fit another order, and not this one. 13-12-11 may be a code."""
+    return _refute(_sorted_out(list(filter(_is_surely_a_date, texts)))[1], order)
+
+
+def _refute(unordered: dict[str, dict[str, datetime]], order: str) -> bool:
+    fitting = {"dmy", "mdy", "ymd"}.intersection(*unordered.values())
+    return bool(fitting) and order not in fitting
 
 
 def _sorted_out(texts: Collection[str]) -> tuple[dict[str, datetime | BadValue], dict[str, dict[str, datetime]]]:

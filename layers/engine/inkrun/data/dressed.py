@@ -1,7 +1,7 @@
 """Undeclared columns that keep their text to print it as it was saved, but hold amounts or dates, such as $0.00."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, tzinfo
 from functools import lru_cache, partial
 from itertools import filterfalse, islice
@@ -80,6 +80,25 @@ def held(value: Any, columns: Sequence[KeyColumn], zone: tzinfo | None) -> Any:
     if columns[1:]:
         check_one_unit(unit for one in columns if dressed(one.table, one.name) for unit in _units(one))
     return value_in(home.table, home.name, value, zone)
+
+
+def cell_as(value: Any, columns: Iterable[KeyColumn], kind: str, zone: tzinfo | None) -> Any:
+    """A text of one of these columns, as if that were declared `kind`. Anything else stays as it is."""
+    home = next((one for one in columns if value in _texts(one.table, one.name)), None)
+    return home.table.value_of(home.name, value, kind, zone) if home else value
+
+
+def held_as(value: Any, columns: Iterable[KeyColumn], kinds: Collection[str], zone: tzinfo | None) -> Any:
+    """What a text holds, if its column is dressed as one of these kinds. A word among amounts prints as it is."""
+    home = home_of(value, columns)
+    if not (home and (column := dressed(home.table, home.name)) and column.kind in kinds):
+        return value
+    try:
+        return value_in(home.table, home.name, value, zone)
+    except DataError as error:
+        if is_in_doubt(error):
+            raise
+        return value
 
 
 def check_one_unit(units: Iterable[str]) -> None:

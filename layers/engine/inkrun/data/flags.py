@@ -15,10 +15,10 @@ _WORDS = {
     "kyllä tosi jah igen igaz adevărat evet doğru ya": "ei epätosi nem hamis nu fals hayır hayir yanlış yanliş tidak",
     "да так истина ναι ναί αληθές αληθες": "нет не ні ложь όχι οχι ψευδές ψευδες",
     "はい 是 예 כן نعم": "いいえ 否 아니요 아니오 לא لا",
-    "x × ☒ ☑ ✓ ✔ ✅ √": "☐ □ ✗ ✘ ❌",  # noqa: RUF001
+    "x × ☒ ☑ ✓ ✔ ✅ √": "☐ □ ✗ ✘ ❌",
 }
 TRUTHS = {word: truth for pair in _WORDS.items() for truth in (True, False) for word in pair[not truth].split()}
-_CROSSES, _TICKS = frozenset("x×☒"), frozenset("☑✓✔✅√")  # noqa: RUF001
+_CROSSES, _TICKS = frozenset("x×☒"), frozenset("☑✓✔✅√")
 _NOES = frozenset(word for word, truth in TRUTHS.items() if not truth)
 _ALSO_NAMES = frozenset({"f", "ne", "nu", "ei", "nie", "nem", "off", "disabled", "не", "□"})
 """These say no only in a column of flags."""

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cache
 from unicodedata import normalize
 
-from inkrun.data.spelling import BadValue, Spelling
+from inkrun.data.spelling import BadValue, Spelling, refuted
 from inkrun.formats.currencies import code_of
 
 PLAIN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?")
@@ -40,10 +40,9 @@ def read_numbers(texts: Collection[str], spelling: Spelling) -> Mapping[str, Dec
         spelling.decimal_mark != ","
         and all(map(PLAIN.fullmatch, texts))
         and (
-            spelling.decimal_mark
-            or any(proven_mark(text) for text in texts if "." in text)
+            any(proven_mark(text) for text in texts if "." in text)
             or not any("." in text for text in texts)
-            or spelling.point_is_usual()
+            or (not spelling.is_refuted(".") if spelling.decimal_mark else spelling.usual_mark() == ".")
         )
     ):
         return dict(zip(texts, map(Decimal, texts), strict=True))
@@ -51,7 +50,8 @@ def read_numbers(texts: Collection[str], spelling: Spelling) -> Mapping[str, Dec
     marks = [spelling.decimal_mark] if spelling.decimal_mark else _proven_marks(parts.values())
     units = Counter(filter(None, map(_unit, parts.values())))
     usual_unit = units.most_common(1)[0][0] if units else ""
-    point_is_usual = cache(spelling.point_is_usual)
+    usual_mark = cache(spelling.usual_mark)
+    is_refuted = cache(lambda: marks[0] not in _proven_marks(parts.values()) and spelling.is_refuted(marks[0]))
     sides = _sides(parts.values())
     negative = spelling.negative or _negative_among(sides)
     needs_side = not sides <= {"", "-", negative}
@@ -61,11 +61,14 @@ def read_numbers(texts: Collection[str], spelling: Spelling) -> Mapping[str, Dec
             return Decimal(0) if is_dressed_dash(text) else BadValue(text, "is not a number")
         if (unit := _unit(match)) and unit != usual_unit:
             return BadValue(text, f"is in {unit}, but other values of the column are in {usual_unit}")
-        digits = match["digits"]
-        is_doubtful = len(marks) != 1 and _THOUSANDS_OR_FRACTION.fullmatch(digits)
-        if is_doubtful and (marks or "," in digits or not point_is_usual()):
-            return BadValue(text, _AMBIGUOUS)
-        mark = marks[0] if marks else "."
+        digits, mark = match["digits"], marks[0] if marks else "."
+        if _THOUSANDS_OR_FRACTION.fullmatch(digits):
+            if spelling.decimal_mark and is_refuted():
+                return BadValue(text, refuted(f"decimal-mark={_NAMES[mark]}"))
+            mark = mark if len(marks) == 1 else "" if marks else usual_mark()
+            # A point is only usual, and money seldom has three decimals.
+            if not mark or (mark == "." and not marks and ("," in digits or is_currency(usual_unit))):
+                return BadValue(text, _AMBIGUOUS)
         if (number := _number(match, mark)) is not None:
             if number and (side := _side(match)) in ("CR", "DR"):
                 return BadValue(text, _WHOSE_BOOKS) if not negative else -number if side == negative else number

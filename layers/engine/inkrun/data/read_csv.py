@@ -47,7 +47,12 @@ def read_csv(content: bytes, name: str, options: ReadOptions) -> DataSet:
         separator, text = separator or declared[1], text[declared.end() :]
     separator = separator or _separator(text[:_SAMPLE_CHARACTERS], options.header_row or 0, options.quotes == "literal")
     origin = Origin(
-        True, options.decimal_mark, options.date_order, point_is_usual=separator == ",", negative=options.negative
+        True,
+        options.decimal_mark,
+        options.date_order,
+        point_is_usual=separator == ",",
+        negative=options.negative,
+        comma_is_usual=separator == ";",
     )
     is_literal = options.quotes == "literal" or (not options.quotes and separator == "\t" and _has_literal_quotes(text))
     rows = chain.from_iterable(_rows(text, separator, is_literal))

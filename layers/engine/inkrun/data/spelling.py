@@ -15,15 +15,24 @@ BLANKS = NULLS | DASHES | UNKNOWNS
 class Spelling(NamedTuple):
     decimal_mark: str = ""
     date_order: str = ""
-    point_is_usual: Callable[[], bool] = lambda: True
-    """Whether 1.234 may be taken for a fraction when nothing in its column decides."""
+    usual_mark: Callable[[], str] = lambda: "."
+    """The decimal mark of 1.234 when nothing in its column decides, if the table has one."""
     negative: str = ""
     """CR or DR."""
+    is_refuted: Callable[[str], bool] = lambda setting: False
+    """Whether the table shows another decimal mark, or date order, than this one that an option gives."""
 
 
 def is_in_doubt(error: Exception) -> bool:
     """Whether a text was refused for having two readings. Unlike a word among amounts, it may be equal to a value."""
     return "; set the data option" in str(error)
+
+
+def refuted(option: str) -> str:
+    return (
+        f"has two readings, and other values of the table contradict {option}; set the data option for the right "
+        "file only, or declare their column String if it holds no such values"
+    )
 
 
 class BadValue(Exception):

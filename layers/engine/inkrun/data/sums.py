@@ -125,7 +125,7 @@ def numbers(cells: Sequence[Any]) -> list[Decimal]:
     if all(map(_SIMPLE.fullmatch, texts)):
         return [Decimal(cell.replace(",", ".") or 0) if type(cell) is str else _number(cell) for cell in cells]
     clocks = {text: clock for text in texts if ":" in text and (clock := _CLOCK.fullmatch(text))}
-    read: dict[Any, Any] = dict(read_numbers(texts - clocks.keys(), Spelling(point_is_usual=lambda: False)))
+    read: dict[Any, Any] = dict(read_numbers(texts - clocks.keys(), Spelling(usual_mark=lambda: "")))
     for text, value in read.items():
         if type(value) is BadValue and is_number(text):  # where 1,250 is unclear, thousands add up either way
             read[text] = read_numbers([text], Spelling(decimal_mark="." if "," in text else ","))[text]

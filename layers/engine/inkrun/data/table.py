@@ -173,6 +173,11 @@ class Table:
         rows = row_indexes if self._rows is None else [self._rows[index] for index in row_indexes]
         return Table(self._columns, self.name, rows)
 
+    def with_texts(self, declared: Collection[str]) -> Table:
+        """For a template that declares these columns String."""
+        columns = self._columns.with_texts(declared)
+        return self if columns is self._columns else Table(columns, self.name, self._rows)
+
     def renamed(self, name: str) -> Table:
         return Table(self._columns, name, self._rows)
 

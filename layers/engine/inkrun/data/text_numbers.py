@@ -16,7 +16,7 @@ class TextNumbers:
 
     def __init__(self, owner: str, decimal_point: str) -> None:
         self._owner = owner
-        self._spelling = Spelling(point_is_usual=lambda: decimal_point == ".")
+        self._spelling = Spelling(usual_mark=lambda: "." if decimal_point == "." else "")
         self._samples: dict[str, tuple[str, Decimal | None]] = {}
         """One text of each shape so far. Later ones must not change what it meant."""
 

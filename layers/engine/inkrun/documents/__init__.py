@@ -14,6 +14,7 @@ from inkrun.export import Export, Output, parse_export
 from inkrun.finish import finish
 from inkrun.languages import language_of
 from inkrun.placeholders import Bound, Placeholders
+from inkrun.template import as_declared
 from inkrun.write.options import PdfOptions
 
 if TYPE_CHECKING:
@@ -61,6 +62,7 @@ class Document:
     ) -> None:
         self.environment = environment
         self._template = template
+        data = data if row_of else as_declared(data, template.needs)  # a burst has done that
         self._bind = partial(template.bind, data, parameters)
         self._binding = self._bind(environment)
         self.placeholders = Placeholders(parameters, environment, Bound(template, data, row_of))

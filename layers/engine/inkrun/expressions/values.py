@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -18,8 +18,9 @@ from inkrun.csharp.totals import quotient
 from inkrun.data import convert_value
 from inkrun.data.convert import type_name
 from inkrun.data.dates import is_duration
-from inkrun.data.dressed import is_matched_by_value, same_value
+from inkrun.data.dressed import MONTH, held_as, is_matched_by_value, same_value
 from inkrun.data.keys import KeyColumn
+from inkrun.data.months import Month
 from inkrun.data.parameters import not_set
 from inkrun.data.sameness import check_one_spelling
 from inkrun.data.spelling import UNKNOWNS
@@ -99,7 +100,9 @@ def compared(context: Context, scope: Scope, sign: str, left: Operand, right: Op
             for side in (left, right):
                 _require_one_spelling(scope, side, as_decimal(first))
         return is_equal == (sign == "==")
-    if isinstance(first, str) and isinstance(second, str):
+    if Month in (type(first), type(second)):
+        first, second = (first > second) - (first < second), 0
+    elif isinstance(first, str) and isinstance(second, str):
         first, second = arithmetic.compare(str(first), str(second), locale=context.culture.name), 0
     return arithmetic.ordered(sign, first, second)
 
@@ -136,6 +139,9 @@ def _comparable(scope: Scope, left: Operand, right: Operand, is_equality: bool) 
     if None in kinds or (len(kinds) == 1 and (is_equality or kinds != {"String"})):
         return left.value, right.value
     if kinds == {"String"}:
+        months = [_in_column(scope, [side.name], side.value, MONTH) for side in (left, right)]
+        if Month in map(type, months) and left.value.strip() and right.value.strip():
+            return months[0], months[1]
         are_durations = is_duration(left.value) and is_duration(right.value)
         for kind in ("TimeSpan",) if are_durations else (_NUMBER, "DateTime"):
             with suppress(DataError):
@@ -149,6 +155,13 @@ def _comparable(scope: Scope, left: Operand, right: Operand, is_equality: bool) 
         raise DataError(f"a {type_of(left.value).name} cannot be compared with a {type_of(right.value).name}")
     kind = str(wanted.pop())
     return read_as(scope, left, kind), read_as(scope, right, kind)
+
+
+def _in_column(scope: Scope, names: Iterable[str], value: object, *kinds: str) -> Any:
+    """What a text holds, if it is from one of these columns, and that is undeclared and of one of these kinds."""
+    found = filter(None, map(scope.column, filter(None, names)))
+    columns = [KeyColumn(one.table, one.name) for one in found if one.is_supplied and not scope.type_of(one, None)]
+    return held_as(value, columns, kinds, scope.environment.now.tzinfo)
 
 
 def _code_and_number(scope: Scope, text: Operand, number: Operand) -> tuple[Any, Any]:
@@ -185,8 +198,10 @@ def calculated(context: Context, scope: Scope, sign: str, left: Operand, right: 
     return arithmetic.calculate(context, sign, first, second)
 
 
-def number_in(scope: Scope, name: str, text: str) -> Decimal | None:
-    """The amount that a cell spells, such as (1,200.00). None for other text, and for a code with a leading zero."""
+def order_of(scope: Scope, name: str, text: str) -> object:
+    """The amount, date or month that a cell spells. None for other text, and for a code with a leading zero."""
+    if type(held := _in_column(scope, [name], text, MONTH, "DateTime")) is not str:
+        return held
     with suppress(DataError):
         if not _has_leading_zero(text):
             return Decimal(read_as(scope, Operand(text, name), _NUMBER))
@@ -199,6 +214,9 @@ def total(
     """Empty values are left out. `summed` names a sum's lone column. `key` stands for this place in the expression."""
     if key not in scope.totals:
         values = [value for row in scope.rows(names) if (value := term(row)) is not None and value != ""]
+        if function in ("Min", "Max"):
+            values = [_in_column(scope, names, value, MONTH, "DateTime") for value in values]
+            values = [value for value in values if value is not None]
         if not values and summed and _holds_durations(scope, summed):
             values = [timedelta()]
         scope.totals[key] = _total(function, values, scope.environment.locale)
@@ -225,7 +243,7 @@ def _total(function: str, values: list[Any], locale: str) -> object:
         return 0 if function == "Sum" else None
     if function in ("Min", "Max"):
         pick = min if function == "Min" else max
-        if not all(isinstance(value, str) for value in values):
+        if Month in map(type, values) or not all(isinstance(value, str) for value in values):
             return pick(values)
         if all(map(is_duration, values)):
             with suppress(DataError):

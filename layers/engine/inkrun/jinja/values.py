@@ -260,10 +260,11 @@ class Values:
         orders = {spelling.date_order for _, spelling in spellings} - {""}
         with_commas = [column for column, spelling in spellings if spelling.decimal_mark == ","]
 
-        def is_own() -> bool:
-            return all(one.table.shows(one.name, _unclear_in).isdisjoint(_runs_of_digits(text)) for one in with_commas)
+        def usual_mark() -> str:
+            unclear = (one.table.shows(one.name, _unclear_in) for one in with_commas)
+            return "." if all(runs.isdisjoint(_runs_of_digits(text)) for runs in unclear) else ""
 
-        return Spelling("", orders.pop() if len(orders) == 1 else "", is_own)
+        return Spelling("", orders.pop() if len(orders) == 1 else "", usual_mark)
 
 
 def _unclear_in(cells: list[Any]) -> set[str]:

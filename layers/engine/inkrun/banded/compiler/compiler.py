@@ -399,7 +399,8 @@ class Compiler:
 
     def optional(self, node: Node, key: str) -> Expression | None:
         text = node.attributes.get(key)
-        return self.checked(text, node.label) if text else None
+        is_test = key in ("Filter", "VisibleExpression", "ExportableExpression")
+        return self.checked(text, node.label, is_test=is_test) if text else None
 
     def column(self, node: Node, key: str) -> Expression | None:
         name = node.text(key).strip().removeprefix("[").removesuffix("]")

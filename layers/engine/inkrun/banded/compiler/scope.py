@@ -22,6 +22,7 @@ from inkrun.csharp.context import Context
 from inkrun.csharp.faults import FAULTS
 from inkrun.csharp.fragments import VALUE_TYPES, Fragment, Names, null_value, static_type
 from inkrun.data import type_name
+from inkrun.data.dressed import cell_as, held_as, home_of
 from inkrun.data.numbers import is_number
 from inkrun.data.parameters import needs_a_value, not_set
 from inkrun.errors import DataError, TemplateError
@@ -71,7 +72,14 @@ class Scope:
         self._nested: dict[object, Expression | None] = {}
 
     def compile(
-        self, text: str, label: str, *, in_text: bool = False, with_value: bool = False, keep_null: bool | None = None
+        self,
+        text: str,
+        label: str,
+        *,
+        in_text: bool = False,
+        with_value: bool = False,
+        is_test: bool = False,
+        keep_null: bool | None = None,
     ) -> Expression:
         """`in_text` lets page counts be macros. `keep_null` overrides ConvertNulls.
 
@@ -92,7 +100,11 @@ class Scope:
                 fragment = self._translate(
                     code,
                     self.names()._replace(
-                        variables=variables, equal=self._equal, held=self._held, calculate=self._calculate
+                        variables=variables,
+                        equal=self._equal,
+                        held=self._held,
+                        calculate=self._calculate,
+                        needed_as=self._needed_as,
                     ),
                     label,
                 )
@@ -101,6 +113,8 @@ class Scope:
                 words = set(re.findall(r"\w+", _NOT_CODE.sub(" ", code))) | {name.partition(".")[0]}
                 if self.script_words(words):
                     expression.is_pure, expression.reads_rows = False, True
+            if (is_test or with_value) and fragment.type == "object" and expression.reads_untyped:
+                fragment, expression.column = Fragment(self._needed_as(fragment.node, "Boolean", "")), None
         expression.node, expression.type = fragment
         if not in_text:
             self._give_function(expression, ["run", "value"] if with_value else ["run"])
@@ -126,7 +140,9 @@ class Scope:
     def _equal(self, left: ast.expr, right: ast.expr) -> ast.expr | None:
         if not self._current.reads_untyped:
             return None
-        return syntax.call(self._context.constant(_cells_equal), syntax.name("run"), left, right)
+        return syntax.call(
+            self._context.constant(partial(_cells_equal, self._current.readings)), syntax.name("run"), left, right
+        )
 
     def _calculate(self, sign: str, left: ast.expr, right: ast.expr) -> ast.expr | None:
         if not self._current.reads_untyped:
@@ -138,6 +154,12 @@ class Scope:
         if not (expression := expression or self._current).reads_untyped:
             return value
         return syntax.call(self._context.constant(partial(_in_cell, expression.readings)), syntax.name("run"), value)
+
+    def _needed_as(self, value: ast.expr, kind: str, function: str) -> ast.expr:
+        if not self._current.reads_untyped:
+            return value
+        read = partial(_cell_as, self._current.readings, kind, function)
+        return syntax.call(self._context.constant(read), syntax.name("run"), value)
 
     @contextmanager
     def _compiling(self, expression: Expression, in_text: bool) -> Iterator[None]:
@@ -336,7 +358,7 @@ class Scope:
                 term.node, term.column = self._held(term.node, term), None
                 self._give_function(term, ["run"])
             if condition := node.text("EvaluateCondition").strip():
-                test = self.compile(condition, label)
+                test = self.compile(condition, label, is_test=True)
                 term.node, term.column = ast.IfExp(test.node, term.node, ast.Constant(None)), None
                 term.absorb(test)
                 self._give_function(term, ["run"])
@@ -363,6 +385,20 @@ def _in_cell(readings: Iterable[Reading], run: Run, value: object) -> object:
     return run.tables.held(readings, value)
 
 
+def _cell_as(readings: Iterable[Reading], kind: str, function: str, run: Run, value: object) -> object:
+    if kind == "Boolean" and (value is None or type(value) in (int, Decimal)):
+        return bool(value)
+    if type(value) is not str:
+        return value
+    columns = run.tables.untyped(readings)
+    if function == "FormatCurrency" and (home := home_of(value, columns)):
+        home.table.check_currency(home.name, [run.plan.context.culture.currency.symbol])
+    if function.startswith("Format"):
+        return held_as(value, columns, [kind], run.tables.zone)
+    typed = cell_as(value, columns, kind, run.tables.zone)
+    return False if typed is None and kind == "Boolean" else typed
+
+
 def _cells_calculated(readings: Iterable[Reading], sign: str, run: Run, left: object, right: object) -> object:
     """`$120` + 15 is 135, but beside words an amount stays as it is written."""
     if str in (type(left), type(right)):
@@ -375,7 +411,7 @@ def _identity(run: Run, value: object) -> object:
     return run.tables.sameness.identity(value)
 
 
-def _cells_equal(run: Run, left: Any, right: Any) -> bool:
+def _cells_equal(readings: Iterable[Reading], run: Run, left: Any, right: Any) -> bool:
     """`==`, where a column has no declared type. One table's codes may be read as text, and another's as numbers."""
     sameness = run.tables.sameness
     if sameness.odd_keys and (match := sameness.keys_match(left, right)) is not None:
@@ -383,6 +419,8 @@ def _cells_equal(run: Run, left: Any, right: Any) -> bool:
     kinds = {type(left), type(right)}
     if kinds == {str}:
         return left == right or sameness.texts_match(left, right)
+    if kinds in ({bool, str}, {bool, int}, {bool, Decimal}):
+        return _cell_as(readings, "Boolean", "", run, left) == _cell_as(readings, "Boolean", "", run, right)
     if str in kinds:
         left, right = map(sameness.meant, (left, right))
         kinds = {type(left), type(right)}

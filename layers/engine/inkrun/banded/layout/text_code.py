@@ -6,18 +6,25 @@ import ast
 from collections.abc import Callable
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from inkrun.banded.layout import syntax
 from inkrun.banded.layout.expression import Expression, function_of
+from inkrun.data.dressed import held_as
 from inkrun.formats.general import to_text
 from inkrun.text.markup import self_contained
 
 if TYPE_CHECKING:
     from inkrun.banded.layout.run import Run
     from inkrun.csharp.context import Context
-    from inkrun.formats.display import DisplayFormat
+from inkrun.formats.display import DisplayFormat
 
+_FORMATTED: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("Number", "Currency", "Percent"), ("Decimal",)),
+    **dict.fromkeys(("Date", "Time"), ("DateTime", "TimeSpan")),
+    "Custom": ("Decimal", "DateTime", "TimeSpan"),
+}
 NO_HIGHLIGHT = -1
 
 
@@ -76,13 +83,21 @@ def _text(wording: Wording, context: Context) -> ast.expr:
             continue
         display = next(formats)
         write = writer(wording.blanks, display, piece.type)
-        written: ast.expr = ast.NamedExpr(ast.Name("value", ast.Store()), piece.node)
+        node, kinds = piece.node, _FORMATTED.get(display.kind)
+        if kinds and piece.reads_untyped and piece.type == "object" and (display.kind != "Custom" or len(pieces) == 1):
+            node = syntax.call(context.constant(partial(_in_cell, piece, kinds)), syntax.name("run"), node)
+        written: ast.expr = ast.NamedExpr(ast.Name("value", ast.Store()), node)
         if not (piece.is_text and write is wording.formats[0].text and display.kind == "General"):
             written = syntax.call(context.constant(write), written)
         if wording.markup and len(pieces) > 1 and piece.is_name:
             written = syntax.call(context.constant(self_contained), written)
         joined.append(written if len(pieces) == 1 else ast.FormattedValue(written, -1, None))
     return joined[0] if len(joined) == 1 else ast.JoinedStr(joined)
+
+
+def _in_cell(piece: Expression, kinds: tuple[str, ...], run: Run, value: object) -> object:
+    """A format goes by the amount or date in an undeclared column's text."""
+    return held_as(value, run.tables.untyped(piece.readings), kinds, run.tables.zone) if type(value) is str else value
 
 
 def value_for_cell(text: str, value: object) -> object:

@@ -138,10 +138,11 @@ class Tables(dict[Reading, Any]):
 
     def held(self, readings: Iterable[Reading], value: object) -> object:
         """To order or calculate with: the amount or date in a cell of an undeclared column of those."""
-        if type(value) is not str:
-            return value
+        return held(value, self.untyped(readings), self.zone) if type(value) is str else value
+
+    def untyped(self, readings: Iterable[Reading]) -> list[KeyColumn]:
         paths = ((one.column.source, self._path(one.column)) for one in readings if one.is_untyped)
-        return held(value, [KeyColumn(self._part(source).whole, path) for source, path in paths if path], self.zone)
+        return [KeyColumn(self._part(source).whole, path) for source, path in paths if path]
 
     def found_type(self, reading: Reading) -> str:
         """What the data makes of a column that has no declared type, whichever rows a document has."""
