@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import BinaryIO
-from unicodedata import normalize
+from unicodedata import category, normalize
 
 from inkrun.errors import LimitError
 from inkrun.prepared import PT_PER_PX, Prepared, Text
@@ -16,6 +16,7 @@ from inkrun.write.options import TextOptions
 _ALIGN = {"Right": str.rjust, "Center": str.center}
 _DIGIT = re.compile(r"\d")
 _GAP_IN_FIGURE = re.compile(r"(?<=\d) (?=\d{3})")
+_JOINERS = "\u200c\u200d"  # they are part of a word's spelling, and take no column
 _LONGEST_LINE = 100_000
 _MONOSPACED = ("courier", "consolas", "mono", "lucida console", "cousine")
 
@@ -34,6 +35,7 @@ def write(prepared: Prepared, options: TextOptions, out: BinaryIO) -> None:
         raise LimitError(f"the report's lines would be over the limit of {_LONGEST_LINE:,} characters")
     columns = [origin + place * pitch for place in range(round((end - origin) / pitch) + 2)]
     plans = {pattern: _plan(pattern, columns, pitch) for pattern in patterns}
+    _leave_gutters([row for rows in plans.values() for row in rows])
     line_end = LINE_ENDS[options.line_ends or "LF"]
     page_texts = (
         "".join(
@@ -68,18 +70,33 @@ def _plan(pattern: grid.Pattern, columns: list[float], pitch: float) -> list[lis
     return rows
 
 
+def _leave_gutters(rows: list[list[grid.GridCell]]) -> None:
+    """A blank column before each text that starts at its left edge. It is blank in every band, so figures line up."""
+    starts = {cell.column for row in rows for cell in row[1:] if cell.text and cell.text.style.align not in _ALIGN}
+    for row in rows:
+        for cell in row:
+            if cell.column + cell.columns in starts:
+                cell.columns = max(cell.columns - 1, 1)
+
+
 def _lines(row: list[grid.GridCell], strip: grid.Strip, alphabet: Alphabet) -> Iterator[str]:
     cells = [_wrapped(alphabet.fitted(_shown(cell, strip)), cell.columns) for cell in row]
     for number in range(max(map(len, cells))):
         line = ""
         for cell, lines in zip(row, cells, strict=True):
-            if number < len(lines) and cell.text:
-                if len(line) > cell.column:  # a long figure ran into this column
-                    yield line.rstrip()
-                    line = ""
+            if number < len(lines) and cell.text and (text := lines[number]):
                 align = _ALIGN.get(cell.text.style.align, str.ljust)
-                line = line.ljust(cell.column) + align(lines[number], cell.columns)
-        yield line.rstrip()
+                text = align(text, cell.columns + len(text) - _width(text))
+                gap = cell.column - _width(line)
+                if line and gap < (text[0] != " "):  # a long figure ran into this column, or up to it
+                    yield line
+                    line, gap = "", cell.column
+                line = (line + " " * gap + text).rstrip()
+        yield line
+
+
+def _width(text: str) -> int:
+    return len(text) if text.isascii() else len(text) - sum(map(text.count, _JOINERS))
 
 
 def _shown(cell: grid.GridCell, strip: grid.Strip) -> str:
@@ -89,7 +106,11 @@ def _shown(cell: grid.GridCell, strip: grid.Strip) -> str:
 
 
 def _printable(line: str) -> str:
-    return line if line.isprintable() else "".join(letter if letter.isprintable() else " " for letter in line)
+    return line if line.isprintable() else "".join(map(_printable_letter, line))
+
+
+def _printable_letter(letter: str) -> str:
+    return letter if letter.isprintable() or letter in _JOINERS else "" if category(letter) == "Cf" else " "
 
 
 def _wrapped(text: str, width: int) -> list[str]:
@@ -101,6 +122,8 @@ def _wrapped(text: str, width: int) -> list[str]:
 
 def _wrapped_line(line: str, width: int) -> list[str]:
     """A figure stays whole, since half of an amount reads as another amount."""
+    if _width(line) <= width:
+        return [line.rstrip()]
     joined = _GAP_IN_FIGURE.sub("\0", line)
     has_figure = any(len(word) > width and _DIGIT.search(word) for word in joined.split())
     parts = textwrap.wrap(joined, width, break_on_hyphens=False, break_long_words=not has_figure)
