@@ -5,12 +5,16 @@ from __future__ import annotations
 from bisect import bisect_right
 from typing import TYPE_CHECKING, Self
 
+from inkrun.banded.layout import neighbours
 from inkrun.banded.layout.parts import Design, Part
+from inkrun.errors import ReportError
 from inkrun.graphics.styles import EPSILON
+from inkrun.prepared import Item
 
 if TYPE_CHECKING:
     from inkrun.banded.layout.compiling import Compiling
     from inkrun.banded.layout.run import Run
+    from inkrun.banded.layout.sheet import Sheet
     from inkrun.frx.node import Node
 
 
@@ -21,6 +25,10 @@ class ContainerDesign(Design):
 
     def part(self) -> Container:
         return Panel(self)
+
+    def items_for_row(self, run: Run, x: float, y: float, width: float, height: float) -> list[Item]:
+        """Sends the row down the general path."""
+        raise ReportError(f"{self.label}: its objects need a layout for each row")
 
     @property
     def has_reusable_layout(self) -> bool:
@@ -64,6 +72,22 @@ class Container(Part):
         for child in self.children:
             if child.design.grow_to_bottom:
                 child.resize(child.width, self.floor(bottom) - child.top)
+
+    def settle(self, run: Run) -> None:
+        if not self.settled:
+            neighbours.keep_apart(run, self.children)
+        super().settle(run)
+
+    def draw(self, run: Run, sheet: Sheet, x: float, y: float) -> None:
+        if sheet.leaves_gaps:
+            if neighbours.new_pairs(run, self.children):
+                # Whether they meet depends on each row's texts. The fast path leaves a gap that it cannot fill.
+                sheet.add(())
+                sheet.gap(self.design, x, y, self.width, self.height)
+                sheet.has_overhang = True
+        elif not self.settled:
+            neighbours.keep_apart(run, self.children)
+        super().draw(run, sheet, x, y)
 
     def floor(self, lowest_edge: float) -> float:
         """What GrowToBottom grows to."""

@@ -62,6 +62,12 @@ class DrawingDesign(Design):
         except ReportError as error:
             raise named(error, self.label) from error
 
+    def size_within(self, run: Run, width: float, height: float) -> tuple[float, float] | None:
+        """For a barcode: the largest size that fits, if it scans at that."""
+        from inkrun.graphics.barcodes import size_within
+
+        return size_within(self.node, width, height, run)
+
     def value(self, run: Run) -> bool | str | None:
         return graphics.shown_value(self.node, run)
 
@@ -104,6 +110,9 @@ class Drawing(Part):
             return max(map(_bottom, self._content or ()), default=0.0)
         return self.design.natural_size(self.width, self.height, run)[1]
 
+    def content(self, run: Run) -> list[Item] | None:
+        return self._content if self._is_drawn else self.design.content(run, self.width, self.height)
+
     def settle(self, run: Run) -> None:
         super().settle(run)
         if self.visible and not self.design.is_constant and not self._is_drawn:
@@ -115,7 +124,7 @@ class Drawing(Part):
         if not design.is_lines_of_text:
             # A rule or a frame that runs down the band goes on, on the next page.
             return self.cut(height) if force and design.node.tag in ("LineObject", "ShapeObject") else None
-        content = (self._content if self._is_drawn else design.content(run, self.width, self.height)) or []
+        content = self.content(run) or []
         line = height
         while crossed := [_top(item) for item in content if _top(item) < line - EPSILON < _bottom(item) - 2 * EPSILON]:
             line = min(crossed)
@@ -136,9 +145,8 @@ class Drawing(Part):
             sheet.add(())
             sheet.gap(design, x, y, self.width, self.height)
             return
-        content = self._content if self._is_drawn else design.content(run, self.width, self.height)
         value = self._value if self._is_drawn else design.value(run)
-        if items := design.placed(content, value, x, y, self.width, self.height):
+        if items := design.placed(self.content(run), value, x, y, self.width, self.height):
             sheet.add(items)
 
 

@@ -28,8 +28,8 @@ def settle(run: Run, bands: list[Placed], own: range, mark: Overhang, floor: flo
             if not isinstance(item, Text | Group) or y + item.y + item.height <= floor + OVERHANG:
                 continue
             others = list(_beneath(bands, own.stop, late, floor, _box(item, x, y)))
-            ink = _ink(run, item, x, y) if others else []
-            tops = [down + other.y for other, right, down in others if _meet(ink, _ink(run, other, right, down))]
+            ink = ink_of(run, item, x, y) if others else []
+            tops = [down + other.y for other, right, down in others if _meet(ink, ink_of(run, other, right, down))]
             if not tops:
                 continue
             top = min(tops)
@@ -64,7 +64,7 @@ def _meet(ink: list[Window], other_ink: list[Window]) -> bool:
     return any(_overlap(one, other) for one in ink for other in other_ink)
 
 
-def _ink(run: Run, item: Text | Picture | Group, x: float, y: float) -> list[Window]:
+def ink_of(run: Run, item: Text | Picture | Group, x: float, y: float) -> list[Window]:
     box = _box(item, x, y)
     if type(item) is not Text or (item.style.angle and item.text.strip()):
         return [box]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from inkrun.banded.layout.container import Container, grow_and_shift
 from inkrun.banded.layout.marks import LooseText
+from inkrun.banded.layout.neighbours import Lettered
 from inkrun.banded.layout.parts import Design, Part
 from inkrun.banded.layout.text_code import NO_HIGHLIGHT, Blanks, TextCode, Wording, value_for_cell, writer
 from inkrun.banded.layout.variables import fill_macros
@@ -116,7 +117,7 @@ class TextDesign(Design):
         return [text, *styles.shadow(self.node, x, y, width, height)]
 
 
-class TextPart(Part):
+class TextPart(Lettered):
     design: TextDesign
     value: object = None
     """That of its last expression."""
@@ -259,12 +260,23 @@ class TextPart(Part):
     def cell_value(self) -> object:
         return value_for_cell(self.text, self.value) if self.is_whole_value else None
 
+    def across(self, run: Run) -> tuple[float, float]:
+        design = self.design
+        if not design.auto_width:
+            return self.left, self.width
+        width = self.natural_width(run)
+        align = "Right" if "Right" in design.anchor else design.style.align
+        return self.left + (self.width - width) * {"Right": 1.0, "Center": 0.5}.get(align, 0.0), width
+
+    def shown(self, run: Run) -> Text:
+        left, width = self.across(run)
+        return self.design.item(left, self.top, width, self.height, self._measured(run))
+
     def paint(self, run: Run, sheet: Sheet, x: float, y: float) -> None:
         design, width = self.design, self.width
         if design.auto_width:
-            width = self.natural_width(run)
-            align = "Right" if "Right" in design.anchor else design.style.align
-            x += (self.width - width) * {"Right": 1.0, "Center": 0.5}.get(align, 0.0)
+            left, width = self.across(run)
+            x += left - self.left
             design = design.changed({"WordWrap": "false"})
         if design.is_loose:
             text = design.item(x, y, width, self.height, self.text)._replace(value=self.cell_value)

@@ -18,6 +18,9 @@ from inkrun.prepared import Color, Group, Item, Text, TextStyle
 from inkrun.text import fonts_in, typesetter
 from inkrun.text.fitting import LEAST_SCALE
 
+_LEAST_BAR = 0.72  # px: 0.19 mm, the finest that ordinary scanners read
+_LEAST_MODULE = {"retail": 1.0, "matrix": 1.44}  # px: 0.264 mm and 0.38 mm
+
 
 def expressions(node: Node) -> list[str]:
     symbologies.find(node.text("Barcode", "Code39"), node.label)
@@ -37,6 +40,20 @@ def natural_size(node: Node, width: float, height: float, context: Context) -> t
     if node.integer("Angle") % 180:
         return across * zoom + left + right if across else width, along * zoom + top + bottom
     return along * zoom + left + right, across * zoom + top + bottom if across else height
+
+
+def size_within(node: Node, width: float, height: float, context: Context) -> tuple[float, float] | None:
+    """The largest size that fits this room. None if it would be too fine to scan, or a standard fixes its size."""
+    setup, symbol = _setup(node), _symbol(node, shown_value(node, context))[0]
+    left, top, right, bottom = setup.padding
+    across, down = left + right, top + bottom
+    full_width, full_height = natural_size(node, width, height, context)
+    scale = min((width - across) / (full_width - across), (height - down) / max(full_height - down, 1))
+    if isinstance(symbol, Grid):
+        width, height = (full_width - across) * scale + across, (full_height - down) * scale + down
+    module = symbol.for_printers(height - down if node.integer("Angle") % 180 else width - across).module
+    least = _LEAST_MODULE.get(symbologies.SYMBOLOGIES[setup.name].family, _LEAST_BAR)
+    return (width, height) if module >= least else None
 
 
 def draw(node: Node, width: float, height: float, context: Context) -> list[Item]:
