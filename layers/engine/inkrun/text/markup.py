@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from inkrun import limits
 from inkrun.errors import DataError, LimitError, TemplateError
 from inkrun.prepared import PT_PER_PX, Color, Font, Picture, TextStyle
+from inkrun.text.direction import marks, with_marks
 from inkrun.text.signs import STAND_IN, as_private_codes, as_signs, symbol_font
 
 if TYPE_CHECKING:
@@ -127,11 +128,14 @@ def is_verbatim(style: TextStyle) -> bool:
 
 
 def styled_parts(text: str, style: TextStyle) -> list[tuple[str, Look]]:
-    """The text as stretches of one look each, for writers whose readers break lines themselves."""
+    """The text as stretches of one look each, for writers whose readers break and order lines themselves."""
     if is_verbatim(style):
+        if style.right_to_left or not text.isascii():
+            text = with_marks(text, marks(text, style.right_to_left))
         return [(text, Look(style.font, style.color))] if text else []
     styled = parse(text, style)
-    return [(styled.text[start:end], look) for start, end, look in styled.parts(0, len(styled.text))]
+    text, found = styled.text, marks(styled.text, style.right_to_left)
+    return [(with_marks(text, found, start, end), look) for start, end, look in styled.parts(0, len(text))]
 
 
 def plain_text(text: str, style: TextStyle) -> str:
