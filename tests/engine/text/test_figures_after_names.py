@@ -57,7 +57,9 @@ def test_a_right_to_left_phrase_keeps_its_order(text, right_to_left, order):
     assert seen(text, right_to_left) == order
 
 
-@pytest.mark.parametrize("text", ["Due: אב -1.50", "Note: اب 2026-12-02 اب.", "Due: אב -1.50, גד -3.50"])
+@pytest.mark.parametrize(
+    "text", ["Due: אב -1.50", "Tel: ٠٥٠ ١٢٣-٤٥", "Note: اب 2026-12-02 اب.", "Due: אב -1.50, גד -3.50"]
+)
 def test_marks_give_a_plain_reader_the_same_order(text):
     from bidi.algorithm import get_display
 

@@ -38,6 +38,7 @@ _FIGURE = (
 )
 _NUMBER = f"{_DIGIT}++(?:[.,:/\xa0\u202f\u066b\u066c]{_DIGIT}++)*+"
 _PHRASE = "[\u05d0\u0627\u0660][^a]*"  # Arabic digits turn what is between them, as letters do
+_ARABIC_GAP = "(?<=[\u0660-\u0669])[ -]"  # in the text itself
 _LONGEST = 60  # characters of a figure
 _HOUSE_NUMBER = f"(?<={_LETTER}) {_DIGIT}{{1,4}}(?:[,.)]?$|, )"
 
@@ -80,9 +81,11 @@ def marks(text: str, right_to_left: bool) -> dict[int, str]:
     before, after = ("\u202a", "\u202c") if right_to_left else ("\u200f\u202a", "\u202c\u200f")
     for line in re.finditer("[^\n\v\f\x85\u2028\u2029]+", text):
         for start, end, ends_phrase in figures(line[0], right_to_left, right_to_left):
-            found[line.start() + start] = found.get(line.start() + start, "") + ("\u200e" if ends_phrase else before)
+            start, end = line.start() + start, line.start() + end
+            found[start] = found.get(start, "") + ("\u200e" if ends_phrase else before)
+            found |= {gap.start(): "\u200e" for gap in re.compile(_ARABIC_GAP).finditer(text, start, end)}
             if not ends_phrase:
-                found[line.start() + end] = after
+                found[end] = after
     return found
 
 
