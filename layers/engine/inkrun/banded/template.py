@@ -204,9 +204,7 @@ class FrxBinding:
         tables.check_choices(self._plan.alone, self._plan.searches)
         for whole in self._plan.whole_lists() if tables.recipients else ():
             whole.check(tables)
-        warnings += tables.orphans_notes(self._plan.following.listed_under)
-        warnings += tables.check_lookups(self._plan.readings, self._plan.following.routes_to, self._plan.searches)
-        warnings += self._plan.following.check(tables, unbound)
+        warnings += self._plan.route_checks.check(tables, unbound)
         return [
             *(f"a band names data source {name}, which is not declared; it prints once" for name in unbound),
             *warnings,

@@ -44,7 +44,6 @@ from inkrun.banded.layout.plan import Plan
 from inkrun.banded.layout.text import TextDesign
 from inkrun.banded.layout.ties import Tying
 from inkrun.banded.sources.dictionary import Dictionary, Link, Source
-from inkrun.banded.sources.filters import followed
 from inkrun.banded.sources.following import Following
 from inkrun.csharp.context import LOADING, Context
 from inkrun.errors import TemplateError, did_you_mean
@@ -152,8 +151,6 @@ class Compiler:
         tying = Tying(self.dictionary, following, scope.totals)
         for page in pages if not self.problems else ():
             self._attempt(partial(tying.add_page, page))
-        by_filters = followed(tying.searches, self.dictionary.links)
-        following.listed_under = list(dict.fromkeys([*following.listed_under, *by_filters]))
         totals_of: dict[str, list[Total]] = {}
         total_scopes = TotalScopes((), (), script) if self.problems else TotalScopes(pages, self._bands, script)
         for total in scope.totals:
@@ -206,6 +203,7 @@ class Compiler:
             readings=tuple(scope.readings.values()),
             used_sources=tuple(source for source in self.dictionary.sources if source.used),
             following=following,
+            route_checks=tying.checks(root, scope.readings.values(), script),
             ties=_frozen(tying.ties),
             control_filters=_frozen(self.control_filters),
             script=self.script,

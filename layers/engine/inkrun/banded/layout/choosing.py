@@ -86,6 +86,7 @@ def _has_rows(run: Run, detail: DataBand | GroupBand) -> bool:
             cursor.move(position)
             if found := has_details(run, band):
                 break
+    # A master that lists the same table shares the cursor, and needs its row back.
     master = band.ancestry.master
     while master and master.source is not band.source:
         master = master.ancestry.master

@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from inkrun.banded.sources.following import check_agreement
+from inkrun.banded.sources.route_checks import check_detours, check_forks, rows_below
 from inkrun.errors import DataError
 from inkrun.formats import instants
 from inkrun.formats.collation import collation
@@ -24,9 +24,11 @@ NO_ROW = -1
 
 
 class Descent(NamedTuple):
+    """What a list needs to know of its masters when it opens."""
+
     ties: Ties
     rows: Sequence[int] | None
-    """Those that it starts from, if not the master's current one."""
+    """The rows of `ties.group`, if the list starts from those and not from its master's current row."""
 
 
 class Cursor:
@@ -70,7 +72,7 @@ class Cursor:
             elif descent and (routes := descent.ties.descents) and run.tables.has(source):
                 top = routes[0][0].origin
                 rows = master.order if all_master_rows and master and master.source is top else [run.rows[top.index]]
-                self.order = run.tables.below(rows if descent.rows is None else descent.rows, routes, warn)
+                self.order = rows_below(run.tables, routes, rows if descent.rows is None else descent.rows, warn)
             elif filter and filter.equality and not source.parent:
                 self._narrow(*filter.equality)
             for control in run.plan.control_filters.get(source, ()):
@@ -78,10 +80,9 @@ class Cursor:
                     self.order = list(compress(self.order, map(test, self.values(control.column))))
         if filter:
             self.order = [row for row, match in zip(self.order, self.values(filter), strict=True) if match is not False]
-        if descent and not relation:
-            run.tables.check_detours(run.rows, descent.ties.detours, self.order)
-        for fork in descent.ties.forks if descent else ():
-            check_agreement(run.tables, run.rows, self.order, fork)
+        if descent:
+            check_detours(run.tables, () if relation else descent.ties.detours, run.rows, self.order)
+            check_forks(run.tables, descent.ties.forks, run.rows, self.order)
         if relation:
             kept = set(self.order) if filter else None
             for row, children in families:
@@ -89,14 +90,18 @@ class Cursor:
                 run.tables.claim(relation, row, listed, warn)
         if len(self.order) > 1:
             for key, descending in reversed(tuple(sort)):
-                values = self.values(key)
-                held = [run.tables.held(key.readings, value) for value in values] if key.reads_untyped else values
-                places = _ranks(held, key, run.locale, run.tables.zone)
-                if key.reads_untyped and (ties := run.tables.sameness.tie_breaks(values, values)):
-                    places = list(zip(places, ties, strict=True))
-                ranks = dict(zip(self.order, places, strict=True))
-                self.order = sorted(self.order, key=ranks.__getitem__, reverse=descending)
+                self._sort(key, descending)
         self.move(0)
+
+    def _sort(self, key: Expression, descending: bool) -> None:
+        run = self._run
+        values = self.values(key)
+        held = [run.tables.held(key.readings, value) for value in values] if key.reads_untyped else values
+        places = _ranks(held, key, run.locale, run.tables.zone)
+        if key.reads_untyped and (ties := run.tables.sameness.tie_breaks(values, values)):
+            places = list(zip(places, ties, strict=True))
+        ranks = dict(zip(self.order, places, strict=True))
+        self.order = sorted(self.order, key=ranks.__getitem__, reverse=descending)
 
     def _narrow(self, own: Reading, other: Reading) -> None:
         """Many templates join by a filter, in place of a relation. Testing every row for each master is quadratic."""

@@ -57,7 +57,7 @@ class Opening:
         return False
 
     def _parents_of(self, rows: Rows) -> Rows:
-        """Those of the page's first row, in tables that only other pages list."""
+        """What the page's first row looks up in other tables. Its list does so only while it prints."""
         run, bands = self._run, self._pages[0].bands
         parents: Rows = {}
         for band in reversed(bands):
@@ -70,7 +70,7 @@ class Opening:
 
 
 def look_into(run: Run, band: DataBand) -> None:
-    """Neither its row nor the header or foot of its page may show the details of the row before."""
+    """Goes to the first details of a master's row, so that it and its page do not show those of the row before."""
     page = run.pager.design
     if wanted := band.details_read | ((page.heading_reads | page.foot_reads) & (band.sources_walked - {band.source})):
         rows = _first_rows(run, band.below, wanted)
@@ -95,6 +95,8 @@ def _first_rows(run: Run, bands: Iterable[DataBand | GroupBand], wanted: Collect
 
 
 def _find(run: Run, bands: Iterable[DataBand | GroupBand], wanted: Collection[Source], rows: Rows) -> None:
+    """Adds to `rows`. A table's first row is that of the first list that has any, and hidden lists come last."""
+
     def prints_nothing(band: DataBand | GroupBand) -> bool:
         data = band.data if isinstance(band, GroupBand) else band
         return not run.is_visible(band) and not (data and (run.is_visible(data) or data.details))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from inkrun.banded.sources.dictionary import Dictionary, Parameter, Source
     from inkrun.banded.sources.filters import Search
     from inkrun.banded.sources.following import Following
+    from inkrun.banded.sources.route_checks import RouteChecks
     from inkrun.banded.sources.tables import Reading
     from inkrun.csharp.context import Context
     from inkrun.csharp.missing import Missing
@@ -70,6 +71,7 @@ class Plan(NamedTuple):
     readings: tuple[Reading, ...]
     used_sources: tuple[Source, ...]
     following: Following
+    route_checks: RouteChecks
     ties: Mapping[object, Ties]
     """By a data band, or by the band and source of a matrix or chart. Most have none."""
     control_filters: Mapping[Source, Sequence[ControlFilter]]

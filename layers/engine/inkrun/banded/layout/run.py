@@ -22,6 +22,7 @@ from inkrun.banded.layout.parts import Design, Part
 from inkrun.banded.layout.session import Script, Session
 from inkrun.banded.layout.totals import Totals
 from inkrun.banded.layout.waiting import Moment, Waiting
+from inkrun.banded.sources.walking import follow
 from inkrun.csharp.brackets import split_text
 from inkrun.csharp.context import Work
 from inkrun.errors import DataError
@@ -418,17 +419,9 @@ class Run:
             self.rows[source.index] = row
             return
         self._put_on_row(source, row)
-        self._follow(self._steps.get(source, ()), self.go_to_row)
+        follow(self.tables, self._steps.get(source, ()), self.rows, self.go_to_row)
         if self.lookups:
-            self._follow(self.lookups.get(source, ()), self._put_on_row)
-
-    def _follow(self, steps: Iterable[Step], move: Callable[[Source, int], None]) -> None:
-        unreached: tuple[Source, ...] = ()  # by a key that is empty or wrong
-        for step in steps:
-            row, is_orphan = self.rows[step.origin.index], step.origin in unreached
-            move(step.target, found := step.row(self.tables, row, is_orphan))
-            if found < 0 and (is_orphan or step.has_key(self.tables, row)):
-                unreached += (step.target,)
+            follow(self.tables, self.lookups.get(source, ()), self.rows, self._put_on_row)
 
     def _put_on_row(self, source: Source, row: int) -> None:
         """Its nested sources move with it, and the tables that follow it do not."""

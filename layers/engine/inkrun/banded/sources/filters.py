@@ -1,4 +1,4 @@
-"""The columns that a Filter compares with another table's, as a relation would."""
+"""What a band's Filter says about relations: it may do the work of one, or take its place."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -13,10 +13,12 @@ _EQUALITY = re.compile(r"\[([^\[\]]+)\]\s*==\s*\[([^\[\]]+)\]")
 
 
 class Search(NamedTuple):
+    """A Filter has `own == other`: it looks for another table's value among its band's rows."""
+
     own: Column
     other: Column
     through: Link | None
-    """The other's relation to a parent that both are keys to."""
+    """If both are keys to one parent, the relation from `other` to it."""
 
 
 def searches(node: Node, source: Source, dictionary: Dictionary) -> Iterator[Search]:
@@ -36,7 +38,7 @@ def _shared_parent(own: Column, other: Column, links: list[Link]) -> Link | None
     return next((link for link in links if link.child_columns == (other,) and link.parent_columns in parents), None)
 
 
-def followed(found: Iterable[Search], links: Iterable[Link]) -> list[Link]:
+def spelt_out(found: Iterable[Search], links: Iterable[Link]) -> list[Link]:
     """The relations whose children these filters list under their parents."""
     pairs = [((one.own,), one.through.parent_columns if one.through else (one.other,)) for one in found]
     return [link for link in links if (link.child_columns, link.parent_columns) in pairs]
@@ -53,3 +55,13 @@ def replaces(relation: Link, found: list[Search], node: Node) -> bool:
             f"{relation.child_columns[0].name} is that key; set its Relation to the one that is meant"
         )
     return True
+
+
+def chooses_rows(link: Link, root: Node) -> bool:
+    """Whether a band takes its rows from the parent's current one. The parent cannot then follow those rows."""
+    key = f"[{link.parent.name}.{link.parent_columns[0].name}]".casefold()
+    if (link.node.name and root.text("Relation") == link.node.name) or key in root.text("Filter").casefold():
+        return True
+    # Inside a list of its children the parent has already followed one, and other bands may go by it.
+    is_childrens = root.text("DataSource").casefold() in (link.child.name.casefold(), link.child.node.name.casefold())
+    return not is_childrens and any(chooses_rows(link, node) for node in root.children)

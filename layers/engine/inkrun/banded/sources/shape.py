@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from inkrun.banded.sources.dictionary import Column, Dictionary, Link
+from inkrun.banded.sources.routes import shortest, steps_down
 from inkrun.data import joins
 from inkrun.frx.node import Node
 
@@ -44,3 +45,12 @@ def nestings(root: Node, dictionary: Dictionary, script: str) -> tuple[tuple[str
         if any(f'"{name}"'.casefold() in script.casefold() for name in (source.name, source.node.name))
     )
     return tuple(dict.fromkeys((*in_bands, *in_script)))
+
+
+def listed_under(root: Node, dictionary: Dictionary) -> Iterator[Link]:
+    """The relations that lead down from a master to a list inside it."""
+    down, by_name = steps_down(dictionary.links), {source.name: source for source in dictionary.sources}
+    for nesting in nestings(root, dictionary, "") if down else ():
+        *masters, listed = (by_name[name] for name in nesting)
+        routes = (route for master in reversed(masters) for route in shortest(master, listed, down))
+        yield from (step.link for step in next(routes, ()))

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from decimal import Decimal
 from functools import cached_property, partial
 from itertools import repeat
-from operator import countOf, is_
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from operator import is_
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from inkrun.banded.sources.routes import supplied
 from inkrun.banded.sources.shape import as_key, as_link
 from inkrun.data.convert import type_name
 from inkrun.data.dressed import dressed, held
-from inkrun.data.joins import Join, Key, blank_note, check_link, key_pairs, no_value
+from inkrun.data.joins import Join, Key, check_link, key_pairs
 from inkrun.data.keys import KeyColumn
 from inkrun.data.names import suggestion
-from inkrun.data.reach import ByRow, Cut, OnDemand, Part, Related, Share, part_of, ways_differ
+from inkrun.data.reach import ByRow, Cut, OnDemand, Part, Related, Share, part_of
 from inkrun.data.sameness import Sameness
 from inkrun.errors import DataError, TemplateError
 from inkrun.notes import nulls_note
@@ -27,12 +26,11 @@ from inkrun.template import connection_advice
 if TYPE_CHECKING:
     from inkrun.banded.sources.dictionary import Column, Link, Source
     from inkrun.banded.sources.filters import Search
-    from inkrun.banded.sources.routes import Route
     from inkrun.data import DataSet, Table
 
 _NOT_WHOLE = ("System.DateTime", "System.Decimal", "System.Double", "System.Boolean", "System.Int64")
-_ZEROS = {int: "0", float: "0", Decimal: "0", timedelta: "0", datetime: "1/1/0001"}
-_CHOOSE_A_WAY = "list them inside a band of their parent, or choose them with a Filter that compares the keys"
+ZEROS = {int: "0", float: "0", Decimal: "0", timedelta: "0", datetime: "1/1/0001"}
+CHOOSE_A_WAY = "list them inside a band of their parent, or choose them with a Filter that compares the keys"
 _ACCIDENTS = 0.1  # of a table's rows may repeat a key that is meant to be unique
 
 T = TypeVar("T")
@@ -56,15 +54,6 @@ class Reading:
     @property
     def is_untyped(self) -> bool:
         return type_name(self.column.data_type) is None
-
-
-class _Gaps(NamedTuple):
-    rows: int
-    """How many have no related row."""
-    stray: str
-    """Names the first whose key matches none."""
-    twins: list[tuple[DataError, Sequence[int]]]
-    """The rows to which a key that several parents have may lead. A burst refuses those itself."""
 
 
 class Tables(dict[Reading, Any]):
@@ -98,7 +87,7 @@ class Tables(dict[Reading, Any]):
         if reading.doubt and not (self.has(reading.column.source) and self._path(reading.column)):
             raise TemplateError(reading.doubt)
         try:
-            values = self[reading] = self._derived(reading, "values", self._read)
+            values = self[reading] = self._derived(reading, "values", self.read)
         except DataError as error:
             raise DataError(f"{reading.label}: {error}" if reading.label else str(error)) from None
         if reading.is_untyped and (path := self._path(reading.column)):
@@ -112,7 +101,8 @@ class Tables(dict[Reading, Any]):
             return make(reading)
         return part.table.derived((reading, what, self.zone), partial(make, reading))
 
-    def _read(self, reading: Reading) -> ByRow:
+    def read(self, reading: Reading) -> ByRow:
+        """Afresh. `tables[reading]` keeps what it has read."""
         part, column, null = self._part(reading.column.source), reading.column, reading.null
         if null is not None and column.is_loosely_typed and datetime in map(type, self._values(part.table, column)):
             null = datetime.min
@@ -126,7 +116,7 @@ class Tables(dict[Reading, Any]):
             return cells
         if not isinstance(self._data, Share):
             for link in reversed(reading.links):
-                cells = [*map(cells.__getitem__, self._related(link).last_parents), null]
+                cells = [*map(cells.__getitem__, self.related(link).last_parents), null]
             return cells
 
         def look_up(row: int) -> object:
@@ -151,67 +141,13 @@ class Tables(dict[Reading, Any]):
 
     def nulls_notes(self, readings: Iterable[Reading]) -> list[str]:
         """How many of each column's nulls these readings take for 0, or for the first day."""
-        columns = {r.column: _ZEROS[type(r.null)] for r in readings if type(r.null) in _ZEROS}
+        columns = {r.column: ZEROS[type(r.null)] for r in readings if type(r.null) in ZEROS}
         counts = {
             (f"{one.source.name}.{one.name}", zero): count
             for one, zero in columns.items()
             if (count := self._count_nulls(one))
         }
         return [nulls_note(count, name, zero) for (name, zero), count in sorted(counts.items())] if counts else []
-
-    def check_lookups(
-        self, readings: Iterable[Reading], routes_to: Callable[[Reading], list[Route]], searches: Sequence[Search]
-    ) -> list[str]:
-        """An empty key gives nulls, which are counted.
-
-        A key that names no row has no number, date or flag to give, and no rows for a filter to find.
-        """
-        for search in searches:
-            link = search.through
-            if link and self.has(link.parent) and (stray := self._gaps(link.child, (), [link]).stray):
-                raise DataError(no_value(search.own.source.name, stray))
-        sought = {search.other for search in searches}
-        notes = set()
-        found: dict[tuple[Route, tuple[Link, ...]], _Gaps] = {}
-        for reading in readings:
-            if not ((routes := routes_to(reading)) or reading.links):
-                continue
-            related = reading.column.source.name
-            column, kind = f"{related}.{reading.column.name}", type(reading.null)
-            for route in supplied(routes, self) or [()] * bool(reading.links):
-                origin = route[0].origin if route else reading.source
-                if (route, reading.links) not in found:
-                    found[route, reading.links] = self._gaps(origin, route, reading.links)
-                count, stray, twins = found[route, reading.links]
-                cells = self._read(replace(reading, links=())) if twins else ()
-                for error, rows in twins:
-                    if any(cells[row] != cells[rows[0]] for row in rows):
-                        raise DataError(f"{reading.label}: {column} has several values, since {error}")
-                if stray and (kind in _ZEROS or kind is bool or reading.column in sought):
-                    raise DataError(f"{reading.label}: {no_value(column, stray)}")
-                if stray:
-                    notes.add(blank_note(column, stray))
-                elif count and kind in _ZEROS:
-                    lacking = f"{count:,} {'row' if count == 1 else 'rows'} of {origin.name} with no row of {related}"
-                    notes.add(f"{column} read as {_ZEROS[kind]} for {lacking}")
-        return sorted(notes)
-
-    def _gaps(self, origin: Source, route: Route, links: Sequence[Link]) -> _Gaps:
-        rows: Sequence[int] = range(len(self.table(origin)))
-        ups = [step.target is step.link.parent for step in route]
-        hops = [(step.link, partial(step.row, self, is_orphan=all(ups[:at])), ups[at]) for at, step in enumerate(route)]
-        hops += [(link, partial(self.parent, link), True) for link in links]
-        stray = ""
-        twins: list[tuple[DataError, Sequence[int]]] = []
-        for link, follow, is_upwards in hops:
-            twins = [(error, [*map(follow, alike)]) for error, alike in twins]
-            if is_upwards and not isinstance(self._data, Share):
-                twins += self._related(link).shared_keys(rows)
-            before, rows = rows, [*map(follow, rows)]
-            if is_upwards and not stray and -1 in rows:
-                orphans = (child for child, parent in zip(before, rows, strict=True) if parent < 0)
-                stray = next(filter(None, map(self._related(link).stray_key, orphans)), "")
-        return _Gaps(countOf(rows, -1), stray, twins)
 
     def _count_nulls(self, column: Column) -> int:
         table = self.table(column.source)
@@ -276,7 +212,7 @@ class Tables(dict[Reading, Any]):
     def orphans_notes(self, links: Iterable[Link]) -> list[str]:
         """A burst names such rows itself, once."""
         found = () if isinstance(self._data, Share) else (one for one in links if self.has(one.parent))
-        return [note for link in found if self.has(link.child) for note in self._related(link).orphans_notes()]
+        return [note for link in found if self.has(link.child) for note in self.related(link).orphans_notes()]
 
     def check_all_rows(self, what: str, source: Source, link: Link | None, group: Reading | None) -> None:
         """Raises if a burst has left rows out of a list: under a relation's parents, in a group, or on its own."""
@@ -284,7 +220,7 @@ class Tables(dict[Reading, Any]):
             return
         table = self.table(source)
         if link and self.has(link.parent):
-            lacks = any(self._related(link).lacks_children(row, share) for row in range(len(self.table(link.parent))))
+            lacks = any(self.related(link).lacks_children(row, share) for row in range(len(self.table(link.parent))))
         else:
             column = group.column if group and group.source is source and not group.links else None
             lacks = share.lacks_rows(table, self.zone, Key(column.supplied_as, column.data_type) if column else None)
@@ -305,11 +241,11 @@ class Tables(dict[Reading, Any]):
         return name in self._data.division.below
 
     def children(self, link: Link, parent_row: int) -> Sequence[int]:
-        return self._related(link).children(parent_row)
+        return self.related(link).children(parent_row)
 
     def claim(self, link: Link, parent_row: int, children: Sequence[int], warn: Warn | None) -> None:
         """A band lists these. One may have a second parent only where many rows relate to many, and with `warn`."""
-        if error := self._related(link).claim(parent_row, children):
+        if error := self.related(link).claim(parent_row, children):
             if not (warn and self._is_many_to_many(link)):
                 raise DataError(f"{error}, or join the tables by a Filter in place of the relation")
             warn(f"a row of {link.child.name} is listed more than once: {error}")
@@ -323,60 +259,26 @@ class Tables(dict[Reading, Any]):
             self._many_to_many[link] = count - len(keys) > max(1, count * _ACCIDENTS)
         return self._many_to_many[link]
 
-    def below(self, rows: Sequence[int], routes: Iterable[Route], warn: Warn | None) -> list[int]:
-        """The rows at the end of some ways down, which must agree."""
-        found: dict[frozenset[int], Route] = {}
-        for route in routes:
-            reached = rows
-            for step in route:
-                reached = self._descend(step.link, reached, warn)
-            found.setdefault(frozenset(reached), route)
-        if len(found) > 1:
-            why = ways_differ([[as_link(step.link) for step in route] for route in found.values()])
-            raise DataError(f"{why}; {_CHOOSE_A_WAY}")
-        return sorted(*found)
-
-    def check_detours(self, row_of: Sequence[int], routes: Iterable[Route], rows: Sequence[int]) -> None:
-        """`row_of` has each source's current row, and `rows` are the list's."""
-        for route in routes:
-            top, source = route[0].origin, route[-1].target
-            if all(self.has(step.origin) for step in route) and self.has_row(top, row_of[top.index]):
-                reached = {row_of[top.index]}
-                for step in route:
-                    related = self._related(step.link)
-                    follow = related.children if step.target is step.link.child else related.parents
-                    reached = {found for row in reached for found in follow(row)}
-                if not set(map(self._part(source).row, reached)).issuperset(map(self._part(source).row, rows)):
-                    link = route[-1].link
-                    own, other = link.child_columns[0], link.parent_columns[0]
-                    raise DataError(
-                        f"rows of {source.name} would print for a row of {top.name} that they do not belong to; give "
-                        f"their band the Filter [{own.source.name}.{own.name}] == [{other.source.name}.{other.name}], "
-                        "or for all rows a data source with no relation"
-                    )
+    def are_among(self, source: Source, rows: Iterable[int], others: Iterable[int]) -> bool:
+        """In a burst one row may have two numbers, so they are compared by their places in the whole table."""
+        place = self._part(source).row
+        return set(map(place, others)).issuperset(map(place, rows))
 
     def check_choices(self, alone: Iterable[Source], searches: Iterable[Search]) -> None:
         """In a burst: of the lists whose rows nothing chooses, and of those whose rows a filter does."""
         if not isinstance(share := self._data, Share):
             return
         for source in filter(self.has, alone if share.division.unclear else ()):
-            share.check_way_to(self.table(source), _CHOOSE_A_WAY)
+            share.check_way_to(self.table(source), CHOOSE_A_WAY)
         for own, other, _ in searches:
             if self.has(own.source) and self.has(other.source) and not (own.expression or other.expression):
                 share.check_search(
                     self.table(other.source), as_key(other), self.table(own.source), as_key(own), self.zone
                 )
 
-    def _descend(self, link: Link, parent_rows: Iterable[int], warn: Warn | None) -> list[int]:
-        """The children of these rows, each once, for a band that lists them."""
-        families = {found[0]: (row, found) for row in parent_rows if (found := self.children(link, row))}
-        for row, children in families.values():
-            self.claim(link, row, children, warn)
-        return [child for _, children in families.values() for child in children]
-
     def parent(self, link: Link, child_row: int) -> int:
         """Its row, or -1."""
-        rows = self._related(link).parents(child_row)
+        rows = self.related(link).parents(child_row)
         return rows[-1] if rows else -1
 
     def rows_like(self, own: Reading, other: Reading, row: int, links: Iterable[Link]) -> Sequence[int]:
@@ -386,13 +288,13 @@ class Tables(dict[Reading, Any]):
                 if (link.parent_columns, link.child_columns) == ((other.column,), (own.column,)):
                     return self.children(link, row)
                 if (link.parent_columns, link.child_columns) == ((own.column,), (other.column,)):
-                    return self._related(link).parents(row)
+                    return self.related(link).parents(row)
         if own not in self._indexes:
             listed = range(len(self.table(own.source)))
             self._indexes[own] = self._derived(own, "rows", lambda _: _rows_by_key(map(self[own].__getitem__, listed)))
         return self._indexes[own].get(self[other][row], [])
 
-    def _related(self, link: Link) -> Related:
+    def related(self, link: Link) -> Related:
         if link not in self._relations:
             self._relations[link] = Related(as_link(link), self._part(link.parent), self._part(link.child), self.zone)
         return self._relations[link]
