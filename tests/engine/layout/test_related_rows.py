@@ -58,3 +58,27 @@ def test_a_recipient_whose_row_does_not_print_gets_no_blank_document():
 def test_null_dates_are_counted():
     listing = template(band("Data", text("[People.Left]", Format="Date"), DataSource="People"))
     assert prepare(listing, DATA).warnings == ["3 empty values of People.Left read as 1/1/0001"]
+
+
+@pytest.mark.parametrize("is_listed", [False, True], ids=["no band lists it", "another band lists it"])
+@pytest.mark.parametrize(
+    "filter", ["[Teams.Id] == 1", "[Teams.Id] == [Asked.Team]", '[People.Name] != "" && [Teams.Id] < 2']
+)
+def test_a_filter_on_the_parents_key_sees_each_rows_own_parent(filter, is_listed):
+    asked = element("Parameter", element("Parameter", Name="Team", DataType="System.Int32"), Name="Asked")
+    teams = [band("Data", "-", DataSource="Teams")] * is_listed
+    people = band("Data", "[People.Name]:[Teams.Name]", DataSource="People", Filter=filter)
+    listing = report(page(*teams, people, height=900), dictionary=[*DICTIONARY, asked])
+    data = {**DATA, "People": [PEOPLE[0], PEOPLE[2]]}
+    assert lines(listing, data, {"Asked.Team": "1"}) == ["- - - " * is_listed + "Al:red"]
+
+
+def test_a_parent_follows_in_a_scripts_loop_and_on_a_cover_page():
+    loop = """var people = Report.GetDataSource("People");
+        for (people.Init(); people.HasMoreRows; people.Next()) All.Text += Report.GetColumnValue("Teams.Name") + ";";"""
+    script = "namespace FastReport { public class ReportScript { void Fill(object s, EventArgs e) { LOOP } } }"
+    title = band("ReportTitle", text("", Name="All", Width=400), BeforePrintEvent="Fill")
+    scripted = report(element("ScriptText", script.replace("LOOP", loop)), page(title), dictionary=DICTIONARY)
+    assert lines(scripted, DATA) == ["green;;red;"]
+    pages = page(band("ReportTitle", "[Teams.Name]")), page(band("Data", "[People.Name]", DataSource="People"))
+    assert lines(report(*pages, dictionary=DICTIONARY), DATA) == ["green", "Cy Bo Al"]

@@ -123,3 +123,23 @@ def test_a_subreport_of_the_masters_table_gives_the_row_back():
     master = each("Buyers", element("SubreportObject", ReportPage="All"), band("Child", text("[Buyers.Name]")))
     template = report(page(master, height=900), page(each("Buyers", "-"), Name="All"), dictionary=DICTIONARY)
     assert lines(template, DATA) == ["- - - Al - - - Bo - - - Cy"]
+
+
+def test_a_title_may_stand_above_a_list_that_reads_a_grandparent():
+    assert lines(pages([band("ReportTitle", "Lines"), each("Lines", "[Buyers.Name]")]), DATA) == ["Lines Bo Al Bo"]
+
+
+def test_a_parent_that_chooses_a_lists_rows_does_not_follow_them_by_another_relation():
+    def named(name, column):
+        ends = {"ParentDataSource": "Buyers", "ChildDataSource": "Orders", "ParentColumns": "Id"}
+        return element("Relation", Name=name, ChildColumns=column, **ends)
+
+    def template(*bands):
+        orders = each("Orders", "[Orders.No]:[Buyers.Name]", Relation="Bought")
+        dictionary = [*DICTIONARY[:2], named("Bought", "Buyer"), named("Gets", "ShipTo")]
+        return report(page(*bands, orders, height=900), dictionary=dictionary)
+
+    data = {**DATA, "Orders": rows("No Buyer ShipTo", (10, 3, 1), (11, 1, 3))}
+    assert lines(template(BUYERS), data) == ["Al Bo Cy 10:Cy"]
+    with pytest.raises(TemplateError, match="no band lists Buyers"):
+        prepare(template(), data)

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from inkrun import graphics
 from inkrun.banded.layout.bands import Band, DataBand, GroupBand, ReportPage
 from inkrun.banded.sources import shape
-from inkrun.banded.sources.filters import Search, chooses_rows, replaces, searches, spelt_out
+from inkrun.banded.sources.filters import Search, chooses_rows, moves_named_parent, replaces, searches, spelt_out
 from inkrun.banded.sources.route_checks import Fork, RouteChecks
 from inkrun.banded.sources.routes import Route, Step, from_nearest, shortest, steps_down, steps_up
 from inkrun.banded.sources.titles import parents_in_titles
@@ -214,13 +214,14 @@ class Tying:
         targets = [source for source in tables if self._following.needs_lookup(source, masters)]
         if not targets:
             return ()
-        links = [link for link in self._dictionary.links if not chooses_rows(link, node)]
+        links = [link for link in self._dictionary.links if not chooses_rows(link, node, self._dictionary)]
         up, down = steps_up(links), steps_down(links)
         steps: dict[Source, Step] = {}
         for target in sorted(targets, key=lambda source: source.index):
             routes = from_nearest(masters, target, up)
             if not (routes or only_parents or target in place.around):
                 routes = from_nearest(masters, target, [*up, *down])
+            routes = [route for route in routes if not moves_named_parent(route, node, self._dictionary)]
             read = [one for one in readings if one.source is target]
             if len(routes) > 1:
                 self._unclear += ((one, routes) for one in read)

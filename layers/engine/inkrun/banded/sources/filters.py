@@ -1,4 +1,4 @@
-"""What a band's Filter says about relations: it may do the work of one, or take its place."""
+"""What a band's Filter and Relation say about relations. A Filter may do the work of one, or take its place."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,9 +6,11 @@ from itertools import permutations
 from typing import NamedTuple
 
 from inkrun.banded.sources.dictionary import Column, Dictionary, Link, Source
+from inkrun.banded.sources.routes import Route
 from inkrun.errors import TemplateError
 from inkrun.frx.node import Node
 
+_NAME = re.compile(r"\[([^\[\]]+)\]")
 _EQUALITY = re.compile(r"\[([^\[\]]+)\]\s*==\s*\[([^\[\]]+)\]")
 
 
@@ -57,11 +59,31 @@ def replaces(relation: Link, found: list[Search], node: Node) -> bool:
     return True
 
 
-def chooses_rows(link: Link, root: Node) -> bool:
+def chooses_rows(link: Link, node: Node, dictionary: Dictionary) -> bool:
     """Whether a band takes its rows from the parent's current one. The parent cannot then follow those rows."""
-    key = f"[{link.parent.name}.{link.parent_columns[0].name}]".casefold()
-    if (link.node.name and root.text("Relation") == link.node.name) or key in root.text("Filter").casefold():
+    if (link.node.name and node.text("Relation") == link.node.name) or _joins_by_key(link, node, dictionary):
         return True
     # Inside a list of its children the parent has already followed one, and other bands may go by it.
-    is_childrens = root.text("DataSource").casefold() in (link.child.name.casefold(), link.child.node.name.casefold())
-    return not is_childrens and any(chooses_rows(link, node) for node in root.children)
+    is_childrens = node.text("DataSource").casefold() in (link.child.name.casefold(), link.child.node.name.casefold())
+    return not is_childrens and any(chooses_rows(link, inner, dictionary) for inner in node.children)
+
+
+def moves_named_parent(route: Route, node: Node, dictionary: Dictionary) -> bool:
+    """Whether it leads from a list to the parent that its Relation takes its rows from, which must stay on its row."""
+    return any(
+        link.node.name in {inner.text("Relation") for inner in node.walk()} and chooses_rows(link, node, dictionary)
+        for link in dictionary.links
+        if link.node.name and link.child is route[0].origin and any(step.target is link.parent for step in route)
+    )
+
+
+def _joins_by_key(link: Link, node: Node, dictionary: Dictionary) -> bool:
+    """Whether a Filter tests the parent's key against another table. `[Teams.Id] == 2` asks about a row's own team."""
+    parent = f"{link.parent.name}.".casefold()
+    key = parent + link.parent_columns[0].name.casefold()
+    for condition in re.split(r"&&|\|\|", node.text("Filter").casefold()):
+        names = _NAME.findall(condition)
+        columns = (name for name in names if "." in name and name not in dictionary.parameters)
+        if key in names and any(not name.startswith(parent) for name in columns):
+            return True
+    return False

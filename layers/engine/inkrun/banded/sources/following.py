@@ -16,7 +16,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from inkrun.banded.sources import shape
-from inkrun.banded.sources.filters import chooses_rows
+from inkrun.banded.sources.filters import chooses_rows, moves_named_parent
 from inkrun.banded.sources.routes import Route, shortest, steps_down, steps_up
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ Nestings = Sequence[Sequence[str]]
 
 class Following:
     def __init__(self, root: Node, dictionary: Dictionary, readings: Iterable[Reading], script: str) -> None:
+        self._root, self._dictionary = root, dictionary
         self._scripted = _moved_by(script, dictionary)
         in_bands = (dictionary.source(node.text("DataSource")) for node in root.walk())
         self._listed = {*filter(None, in_bands), *self._scripted}
@@ -45,7 +46,7 @@ class Following:
         self.left_to_lists: set[Source] = set()
         """Tables that follow nothing, because each list looks them up for itself."""
         if self.unlisted:
-            self._find_routes(root, dictionary)
+            self._find_routes()
         self.steps = {route: route[-1] for route in sorted(chain.from_iterable(self.routes.values()), key=len)}
         """Each route's last step, in the order in which they are taken."""
 
@@ -66,15 +67,16 @@ class Following:
         routes = (route for source in sources for route in self.routes.get(source, ()))
         return frozenset(sources) | {step.origin for route in routes for step in route}
 
-    def _find_routes(self, root: Node, dictionary: Dictionary) -> None:
+    def _find_routes(self) -> None:
+        root, dictionary = self._root, self._dictionary
         nestings = shape.nestings(root, dictionary, "")
-        links = [link for link in dictionary.links if not chooses_rows(link, root)]
+        links = [link for link in dictionary.links if not chooses_rows(link, root, dictionary)]
         # Outermost first, so that a department is the employee's own, and not that of her timesheets.
         depths = {nesting[-1]: len(nesting) for nesting in reversed(nestings)}
         listed = sorted(self._listed, key=lambda source: (depths.get(source.name, 0), source.index))
         self._add_neighbours(listed, self.unlisted, links, nestings)
         self._add_ancestors(listed, links, nestings)
-        self._leave_to_lists(dictionary, nestings)
+        self._leave_to_lists(nestings)
         # The rest are related to no list, as in a letter of one row. There the parents follow their children.
         rest = [source for source in self.unlisted if self.is_unrelated(source)]
         children = [source for source in rest if not any(link.parent is source for link in links)]
@@ -118,20 +120,22 @@ class Following:
                         self._add(routes[0][:length])
 
     def _add(self, route: Route) -> None:
+        if moves_named_parent(route, self._root, self._dictionary):
+            return
         known = self.routes.setdefault(route[-1].target, [])
         if route not in known:
             known.append(route)
 
-    def _leave_to_lists(self, dictionary: Dictionary, nestings: Nestings) -> None:
+    def _leave_to_lists(self, nestings: Nestings) -> None:
         """Drops a table that follows a detail whose master has its own route up to it, and what is reached through it.
 
         The master would otherwise read the parent of whichever detail printed last.
         """
-        up = steps_up(dictionary.links)
+        up = steps_up(self._dictionary.links)
         for target, routes in self.routes.items():
             for detail in (route[0].origin for route in routes):
                 names = {name for nesting in nestings if nesting[-1] == detail.name for name in nesting[:-1]}
-                masters = (source for source in dictionary.sources if source.name in names - {detail.name})
+                masters = (source for source in self._dictionary.sources if source.name in names - {detail.name})
                 if any(shortest(master, target, up, [detail]) for master in masters):
                     self.left_to_lists.add(target)
         for target, routes in list(self.routes.items()):

@@ -45,7 +45,7 @@ def parents_in_titles(root: Node, dictionary: Dictionary, following: Following, 
         listed_whole = {dictionary.source(band.text("DataSource")) for band in bands}
         for node in (node for title in page.all("ReportTitleBand") for node in _outside_lists(title)):
             for step in (step for step in steps if step.origin in listed_whole):
-                for reading in following.unlisted[step.target]:
+                for reading in following.unlisted.get(step.target, ()):
                     is_shown = f"[{step.target.name}.{reading.column.name}]".casefold() in node.text("Text").casefold()
                     # The first row's date may well be meant, as the start of a period.
                     if is_shown and reading.column.data_type != "System.DateTime":
