@@ -186,7 +186,7 @@ def unrelated(template, data):
         try:
             Burst(template, data, {}, Environment(), "T0", shared)
         except DataError as error:
-            shared.append(re.match(r"table (\w+) is not related", str(error))[1])
+            shared.append(re.match(r"table (\w+) is (not related|reached from)", str(error))[1])
         else:
             return shared
 
