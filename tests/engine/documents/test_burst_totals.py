@@ -235,9 +235,9 @@ def test_a_divisor_is_followed_into_another_file(printed):
         ),
         (
             "{% set ns = namespace(left=0) %}"
-            + each("{% set ns.left = ns.left - t.Area %}{{ ns.left }}")
+            + each("{% set ns.left = ns.left - t.Area %}")
             + "{{ 1 if ns.left < -9 }}",
-            "-25 1",
+            "1",
         ),
         ('{{ Tenants|sum("Area") }} {{ Tenants|length }} {{ Tenants|sum("Area") / 5 }}', "25 1 5"),
         ('{% for b in Buildings %}{% set all = b.Tenants %}{{ all|sum("Area") }}{% endfor %}', "25"),
@@ -457,4 +457,44 @@ def test_a_grand_total_beside_the_recipients_figures_is_not_their_own(printed, t
     ],
 )
 def test_a_template_for_one_recipient_has_her_totals(printed, template, expected):
+    assert printed(template, "a1") == expected
+
+
+LEFT = "{% set ns = namespace(left=90) %}"
+USED_UP = """int left = 90, due;
+    void OnRow(object sender, EventArgs e) {
+      due = Math.Min(left, (int)Report.GetColumnValue("Tenants.Area")); left -= due;
+    }"""
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        ranked('{{ b.Cost - b.Tenants|selectattr("Id", "eq", "a2")|sum("Area") }}'),
+        ranked('{{ t.Area }} of {{ b.Tenants|sum("Area") }}'),
+        per_building('{% for t in b.Tenants %}{{ t.Id }} {% endfor %}{{ b.Cost - b.Tenants|sum("Area") }}'),
+        LEFT + ranked("{{ ns.left }}{% set ns.left = ns.left - t.Area %}"),
+        LEFT + each("{% set due = [t.Area, ns.left]|min %}{% set ns.left = ns.left - due %}{{ due }}"),
+        frx("[[Buildings.Cost] - [Area]]", "Default"),
+        frx("[Tenants.Id]", "Default", footer="[[Buildings.Cost] - [Area]]"),
+        frx("[due]", "Default", script=f"namespace FastReport {{ public class ReportScript {{ {USED_UP} }} }}"),
+    ],
+)
+def test_what_is_left_for_a_recipient_needs_the_rows_of_the_others(printed, template):
+    name = "t.frx" if isinstance(template, bytes) else "t.txt"
+    assert printed(template, name=name)
+    with pytest.raises(inkrun.Error, match=LACKS):
+        printed(template, "a1", name)
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        (LEFT + each("{% for m in t.Meters %}{% set ns.left = ns.left - m.Use %}{{ ns.left }} {% endfor %}"), "89 86"),
+        (LEFT + each("{% set ns.left = ns.left - t.Area %}") + "{{ ns.left }}", "65"),
+        (LEFT + each("{% set ns.left = ns.left + 1 %}{{ ns.left }}"), "91"),
+        (each('{{ t.Area - t.Meters|sum("Use") }}'), "21"),
+    ],
+)
+def test_a_balance_of_the_recipients_own_rows_prints(printed, template, expected):
     assert printed(template, "a1") == expected

@@ -144,6 +144,8 @@ class Need(StrEnum):
     IN_ROW = "a total that is printed with the recipient's row"
     PERCENTAGES = "a matrix's percentages"
     SHARE = "a grand total beside the recipient's own figures"
+    RUNNING = "a running balance"
+    REMAINDER = "a total that is added to or taken from a parent's figure"
     SCRIPT = "a figure that a script gathers from a table"
     PICK = "a test or choice among a parent's rows"
     SIBLINGS = "a total, test or choice among a parent's rows"
@@ -153,7 +155,7 @@ class Need(StrEnum):
     @property
     def is_for_parents(self) -> bool:
         """Whether it counts only among a parent's or a group's rows. A table on its own means the document's."""
-        return self in (Need.TOTAL, Need.DECISION, Need.PICK)
+        return self in (Need.TOTAL, Need.DECISION, Need.PICK, Need.REMAINDER)
 
 
 class Division(NamedTuple):

@@ -1,7 +1,7 @@
 """What a template's code divides by and decides on, and the figures that it takes from a row's position."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from inkrun.banded.sources.dictionary import Dictionary
@@ -11,7 +11,8 @@ _TOKEN = re.compile(
     r"""//.*|(?s:/\*.*?(?:\*/|$))|'\\?.'|"(?:\\.|[^"\\])*"|\[[^\[\]"]*\]|\w+|[/<>=!]=|=>|[-+*/%(),;?:<>=&|{}]"""
 )
 _ASSIGNMENT = re.compile(r"\b(\w+)(?:\[[^;=]{0,200}?\]|\.Add(?=\())?\s*(?:[-+*]?=(?![=>])|(?<=\.Add))([^;]*)")
-_GROWN = re.compile(r"\b(\w+)(?:\[[^;=]{0,200}?\])?\s*(?:\+=|\+\+|\.Add\(|=\s*\1\s*\+)")
+_GROWN = re.compile(r"\b(\w+)(?:\[[^;=]{0,200}?\])?\s*(?:[-+]=|\+\+|\.Add\(|=\s*\1\s*[-+])")
+_STEP = re.compile(r"\b(\w+)\s*(?:[-+]=|=\s*\1\s*[-+])([^;]*)")
 _COMMENT = re.compile(r"(?m)(?<=\))\s*//.*")  # between a method's head and its body
 _FOR_HEAD = re.compile(r"\bfor\s*\([^;]*;[^;]*;[^)]*\)")
 _METHOD = re.compile(r"[\w>\]?](?<!\bnew)\s+(?!(?:if|for|foreach|while|switch|using)\b)(\w+)\s*\([^()]*\)\s*(?:\{|=>)")
@@ -104,6 +105,16 @@ class Flow:
 def grown(handlers: str) -> set[str]:
     """The variables that they add to."""
     return set(map(str.casefold, _GROWN.findall(handlers)))
+
+
+def uses_balance(handlers: str, shown: Collection[str]) -> bool:
+    """Whether a band's handlers or texts use a sum that the handlers keep from row to row."""
+    for name, step in _STEP.findall(handlers):
+        rest = "".join(code for code in re.split("([;{}])", handlers) if name not in dict(_STEP.findall(code)))
+        starts_again = re.search(rf"\b{name}\s*=(?!=)", rest)
+        if step.strip() != "1" and not starts_again and re.search(rf"\b{name}\b", " ".join((rest, *shown))):
+            return True
+    return False
 
 
 def script_uses_position(handlers: str) -> bool:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from inkrun.banded.compiler.flow import grown, script_uses_position
+from inkrun.banded.compiler.flow import grown, script_uses_position, uses_balance
 from inkrun.banded.layout.apportioning import WholeList, WholeShare, WholeTotal
 from inkrun.banded.layout.bands import Band, DataBand
 from inkrun.banded.layout.text import TextDesign
@@ -24,7 +25,7 @@ def needed_whole(scopes: TotalScopes, totals: Sequence[Total], flow: Flow) -> li
         for total, need, reader in uses
         if (feeder := scopes.feeder(total.of_total or total))
     ]
-    return [*fed, *_lists(scopes.bands, flow), *_shares(scopes, totals, flow)]
+    return [*fed, *_lists(scopes.bands, flow), *_balances(scopes), *_shares(scopes, totals, flow)]
 
 
 def _uses(bands: Sequence[Band], totals: Sequence[Total], flow: Flow) -> Iterator[tuple[Total, Need, Band | None]]:
@@ -47,13 +48,28 @@ def _lists(bands: Sequence[Band], flow: Flow) -> Iterator[WholeList]:
         if isinstance(main := band.main, DataBand):
             designs = list(band.walk())
             handlers = flow.handlers(one.node for one in (band, *designs))
-            shown = (one.text for text in designs if isinstance(text, TextDesign) for one in text.expressions)
+            shown = [one.text for text in designs if isinstance(text, TextDesign) for one in text.expressions]
             if any(map(flow.position_decides, shown)) or script_uses_position(handlers):
                 yield WholeList(main, Need.POSITION)
+            elif uses_balance(handlers, shown):
+                yield WholeList(main, Need.RUNNING)
             elif grown(handlers) & flow.divisors:
                 yield WholeList(main, Need.DIVISOR)
             elif grown(handlers) & flow.compared and main.loops[1:]:
                 yield WholeList(main, Need.DECISION)
+
+
+def _balances(scopes: TotalScopes) -> Iterator[WholeList | WholeTotal]:
+    """Sums that are read among their own rows, or set off against a figure of the row that they belong to."""
+    for band in scopes.bands:
+        for one, total in ((read, total) for read in band.expressions for total in read.totals):
+            feeder = scopes.feeder(total)
+            if not isinstance(feeder, DataBand) or total.kind != "Sum":
+                continue
+            if feeder in band.loops:
+                yield WholeList(feeder, Need.RUNNING)
+            elif total.loops and one.sources and re.search(r"[\])]\s*[-+]\s*[(\[]", one.text):
+                yield WholeTotal(total, feeder, Need.REMAINDER, None)
 
 
 def _shares(scopes: TotalScopes, totals: Sequence[Total], flow: Flow) -> Iterator[WholeShare]:

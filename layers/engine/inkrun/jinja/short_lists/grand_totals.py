@@ -42,7 +42,9 @@ def grand_totals(flow: Flow, searched: Collection[int]) -> dict[int, set[GrandTo
         for items, is_plain in (*_asked(parts.values(), flow), *((items, False) for items in kept)):
             for stage in flow.stages(items, but=[loop.iter]):
                 # A macro's list may come from another call, outside the loop.
-                if (name := fold(_table_named(stage, flow))) and (id(stage) in parts or stage is start_of(items)):
+                if (name := fold(_table_named(stage, flow) or _children_named(stage))) and (
+                    id(stage) in parts or stage is start_of(items)
+                ):
                     has_own = name in parted or bool(key and name in tables)
                     chosen_by = tuple(_columns_between(stage, items, flow))
                     found[id(stage)].add(GrandTotal(tables, key, chosen_by, is_plain, has_own))
@@ -74,6 +76,10 @@ def _table_named(node: nodes.Node, flow: Flow) -> str:
     if (member := member_of(node)) and name_of(member[0]) == "tables":
         return member[1]
     return node.name if isinstance(node, nodes.Name) and not flow.is_defined(node) else ""
+
+
+def _children_named(node: nodes.Node) -> str:
+    return member[1] if (member := member_of(node)) else ""
 
 
 def _columns_between(table: nodes.Node, items: nodes.Node, flow: Flow) -> Iterator[str]:

@@ -29,6 +29,22 @@ def use_of(loop: nodes.For, flow: Flow) -> LoopUse:
     return LoopUse.ASKS if loop.else_ or counts or loop.find(nodes.NSRef) else LoopUse.LISTS
 
 
+def reads_balance(loop: nodes.For, flow: Flow) -> bool:
+    """Whether a turn uses what the turns before it have added up. A counter is only numbering."""
+    for step in (node for node in _own(loop.body) if isinstance(node, nodes.Assign)):
+        name = name_of(step.target)
+        if any(one is loop for one in flow.keeping(name)) and not _only_counts(step):
+            steps = [one for one in loop.find_all(nodes.Assign) if name_of(one.target) == name]
+            uses = sum(name_of(node) == name for statement in loop.body for node in walk(statement))
+            if uses > sum(name_of(node) == name for one in steps for node in walk(one)):
+                return True
+    return False
+
+
+def _only_counts(step: nodes.Assign) -> bool:
+    return isinstance(step.node, nodes.Add) and step.node.right == nodes.Const(1)
+
+
 def _decides(body: list[nodes.Node], places: set[str], items: set[str], flow: Flow, callers: tuple[str, ...]) -> bool:
     """`places` and `items` are the names that hold a position and the item."""
     own = list(_own(body))

@@ -27,7 +27,7 @@ from inkrun.jinja.flow import (
     walk,
 )
 from inkrun.jinja.short_lists.grand_totals import grand_totals
-from inkrun.jinja.short_lists.positions import LoopUse, use_of
+from inkrun.jinja.short_lists.positions import LoopUse, reads_balance, use_of
 
 _CHOOSING = ("selectattr", "rejectattr", "select", "reject")
 
@@ -52,6 +52,9 @@ class _Uses:
             self._find_in_comparison(comparison)
         for difference in flow.all(nodes.Sub):
             self._find_beside_a_row(difference.left, difference.right)
+        for balance in flow.all(nodes.Add, nodes.Sub):
+            for one, other in permutations((balance.left, balance.right)):
+                self._add(Need.REMAINDER, *(items for items in flow.totalled(one) if self._has_figure(other, items)))
         for index in flow.all(nodes.Getitem):
             self._add(Need.DECISION, *flow.totalled(index.arg))
         for limit in flow.all(nodes.Filter):
@@ -75,6 +78,10 @@ class _Uses:
         self._add(Need.PICK, *picked)
         asked = (*conditions, *picked, *(total.node for total in totals))
         self._add(Need.PEERS, *filter(self._is_chosen_by_a_peer, asked))
+
+    def _has_figure(self, value: nodes.Node, items: nodes.Node) -> bool:
+        """Whether a value is made of a cell of another table than the list's, such as their parent's budget."""
+        return bool(self._flow.tables_read(value) - self._flow.tables(items))
 
     def _is_chosen_by_a_peer(self, items: nodes.Node) -> bool:
         """As in `Pupils|selectattr("Mark", "gt", pupil.Mark)`."""
@@ -115,6 +122,8 @@ class _Uses:
             return
         if use is LoopUse.RANKS:
             self._add(Need.POSITION, loop.iter)
+        if reads_balance(loop, flow):
+            self._add(Need.RUNNING, loop.iter)
         for comparison in loop.find_all(nodes.Compare):
             for mine, theirs in permutations((comparison.expr, comparison.ops[0].expr)):
                 is_mine = (cell := member_of(mine)) and name_of(cell[0]) == name_of(loop.target)
