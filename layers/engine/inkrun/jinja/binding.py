@@ -20,7 +20,7 @@ from inkrun.environment import Environment
 from inkrun.errors import DataError, LimitError, OptionError, ReportError, TemplateError, did_you_mean
 from inkrun.export import Export, Output
 from inkrun.formats.culture import culture
-from inkrun.jinja import csv_cells, engines, page_margins, styles
+from inkrun.jinja import csv_cells, engines, figure_marks, page_margins, styles
 from inkrun.jinja.budget import Budget, within_limit
 from inkrun.jinja.plain_text import check_xml, encoded
 from inkrun.jinja.printed_values import PrintedValues
@@ -93,6 +93,7 @@ class JinjaBinding:
             page = turns.written_into(page, lambda again: self._render(Alphabet(), turns=again))
         page = styles.with_css_escapes(page)
         if export.format.name == "Html":
+            page = figure_marks.marked(page)
             # The mark outranks any charset that the page declares, or fails to.
             is_declared = page.isascii() or re.search(r"""(?i)charset=["']?utf-8""", page[:1000])
             return self._output([self_contained(page, resources).encode("utf-8" if is_declared else "utf-8-sig")], 1)

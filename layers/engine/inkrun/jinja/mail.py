@@ -11,6 +11,7 @@ from urllib.request import DataHandler, Request
 
 from inkrun.environment import Environment
 from inkrun.errors import LimitError, TemplateError
+from inkrun.jinja.figure_marks import marked
 from inkrun.jinja.mail_text import plain_text
 from inkrun.jinja.resources import IMPORT_DEPTH, Inliner, Resources, Rewriter, for_a_page
 
@@ -64,7 +65,7 @@ def mail_body(page: str, resources: Resources, environment: Environment, warning
     shown = {id: picture for id, picture in pictures.items() if f"cid:{id}" in page}
     if (size := sum(len(picture.content) for picture in shown.values())) > MOST_PICTURE_BYTES:
         raise LimitError(f"the body's pictures have {size:,} bytes; the limit is {MOST_PICTURE_BYTES:,}")
-    return MailBody(page, plain_text(page), shown, warnings)
+    return MailBody(marked(page), plain_text(page), shown, warnings)
 
 
 def with_style_sheets(page: str, resources: Resources) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import BinaryIO
 
-from inkrun.prepared import Border, Box, Color, Item, Link, Placed, Prepared, Stencil, Stroke, Text, picker
+from inkrun.prepared import Border, Box, Color, Item, Link, Placed, Prepared, Stencil, Stroke, Text, TextStyle, picker
 from inkrun.text import fonts_in, is_verbatim, typesetter
+from inkrun.text.direction import marks, with_marks
 from inkrun.write.escaping import escaped
 from inkrun.write.links import is_safe_url
 from inkrun.write.options import HtmlOptions
@@ -79,12 +80,15 @@ class Markup(dict[Stencil, Filler]):
             items.append(item)
         template += "</div>"
         pick = picker([item.slot for item in items])
+        has_right_to_left = any(item.style.right_to_left for item in items)
 
         def filler(texts: Sequence[str]) -> str:
             texts = pick(texts)
             joined = "".join(texts)
             is_simple = not (drawn or "&" in joined or "<" in joined) and joined.isprintable()
             filled = list(texts if is_simple else map(escaped, texts))
+            if has_right_to_left or not joined.isascii():
+                filled = [_marked(text, item.style) for text, item in zip(texts, items, strict=True)]
             for n in drawn:
                 filled[n] = self._element(items[n]._replace(text=texts[n]))
             return template % tuple(filled)
@@ -105,7 +109,7 @@ class Markup(dict[Stencil, Filler]):
             safe = item.kind != "url" or is_safe_url(target)
             return f'<a href="{escaped(target)}" aria-label="{escaped(item.target)}" style="{place}"></a>' * safe
         if isinstance(item, Text | Box) and self._is_plain(item):
-            content = escaped(item.text) if isinstance(item, Text) else ""
+            content = _marked(item.text, item.style) if isinstance(item, Text) else ""
             return f"<p class={self._class(item)}>{content}</p>"
         return f'<svg width="1" height="1">{self.canvas.draw([item])}</svg>'
 
@@ -152,6 +156,10 @@ class Markup(dict[Stencil, Filler]):
             + "direction:rtl;" * style.right_to_left
             + "overflow-x:clip" * style.clip
         )
+
+
+def _marked(text: str, style: TextStyle) -> str:
+    return escaped(with_marks(text, marks(text, style.right_to_left)))
 
 
 @lru_cache(maxsize=4096)

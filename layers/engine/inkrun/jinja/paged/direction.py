@@ -10,7 +10,7 @@ from weasyprint.formatting_structure import boxes
 from weasyprint.layout.background import layout_box_backgrounds
 from weasyprint.layout.inline import add_word_spacing, split_text_box
 
-from inkrun.text.direction import bidi_levels, visual_order
+from inkrun.text.direction import bidi_levels, marks, visual_order
 
 _LEFT_TO_RIGHT_MARK = "\u200e"
 _OBJECT = "\ufffc"
@@ -58,7 +58,8 @@ def _in_visual_order(parent: Any, context: Any) -> list[_Leaf]:
     """Nothing, for a line that is right as it is."""
     leaves = list(_leaves(parent))
     is_line = isinstance(parent, boxes.LineBox)
-    if is_line and len(leaves) == 1 and isinstance(leaves[0].box, boxes.TextBox):
+    is_one_text = is_line and len(leaves) == 1 and isinstance(leaves[0].box, boxes.TextBox)
+    if is_one_text and not marks(leaves[0].box.text, parent.style["direction"] == "rtl"):
         return []
     texts = [
         box.text if isinstance(box, boxes.TextBox) else _OBJECT if box.is_in_normal_flow() else "" for box, *_ in leaves
@@ -85,7 +86,11 @@ def _in_visual_order(parent: Any, context: Any) -> list[_Leaf]:
 def _runs(box: Any, levels: Sequence[int], context: Any) -> Iterator[tuple[int, Any]]:
     """The text in parts of one direction each."""
     start = 0
-    for level, same in groupby(levels):
+    # Pango would turn groups of Arabic digits round again, so each is set apart.
+    keys = [
+        (level, level % 2 == 0 and "\u0660" <= one <= "\u0669") for level, one in zip(levels, box.text, strict=True)
+    ]
+    for (level, _), same in groupby(keys):
         text = box.text[start : (start := start + len(list(same)))]
         run = box.copy_with_text(text)
         run.style = box.style.copy()
