@@ -566,7 +566,7 @@ TALL = "<div style='display: inline-block'>{}</div>"
         (
             "<div style='display: flex'><p style='width: 30px; min-width: 0'>1234567890"
             "<p style='flex: 1; background: red'>",
-            '"1234567890" lies under another box',
+            '"1234567890" on page 1 lies under a picture or another box',
         ),
         (TALL.format(numbered(40, "l{0}<br>")), "runs past the edge"),
         (TALL.format("<div style='height: 450px'></div>{{ 'x'|barcode }}"), "a picture runs past the edge"),

@@ -68,7 +68,7 @@ def test_text_in_the_colour_of_its_background_fails(engine, html):
 @pytest.mark.parametrize("cover", ["<div style='background: black; %s'></div>", "<img src=a.png style='%s'>"])
 def test_text_under_a_solid_cover_fails(cover):
     html, place = f"<p>Pay 1234.50</p>{cover}", "position: absolute; top: 0; left: 40px; width: 80px; height: 50px"
-    with pytest.raises(TemplateError, match=r"<p> cannot be seen.*under another box"):
+    with pytest.raises(TemplateError, match=r"<p> lies under a picture or another box"):
         export("weasyprint", html % place, {"a.png": picture()})
     assert texts(export("weasyprint", html % f"{place}; opacity: .5", {"a.png": picture()})) == ["Pay 1234.50"]
 

@@ -95,9 +95,9 @@ class WeasyPrinter:
         messages = [record.getMessage() for record in complaints]
         redactions.check(pages, messages)
         warnings = changes[:_MOST_WARNINGS] + _warnings(complaints) + sheets.fonts.substitutions(pages)
-        legibility.check(pages, pdf, messages)
         with _TURN, weasy.COMPLAINTS.heard_by(lambda repeated: None):
             scanning.check(pages, lambda some: _with_pages(document, some).write_pdf())
+        legibility.check(pages, pdf, messages)
         sheets.end_document(complaints)
         self._kept.sheets = owner, sheets
         return Output([pdf], len(pages), warnings)

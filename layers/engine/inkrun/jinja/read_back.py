@@ -50,22 +50,43 @@ def cut_texts(sheet: Any) -> Iterator[tuple[Area, Area]]:
                 yield area, edge
 
 
-def first_unseen(sheet: Any, text: Any, is_doubtful: Callable[[Area, float], bool]) -> Area | None:
-    """A letter or digit that leaves no mark. `is_doubtful` is given its place and its shade."""
+def first_unseen(sheet: Any, text: Any, is_doubtful: Callable[[Area, float], bool]) -> int | None:
+    """The number of a letter that leaves no mark. `is_doubtful` is given its place and its shade."""
     paper, colour = None, [c_uint() for _ in "rgba"]
     x, _, _, y = sheet.get_bbox()
     for index in range(text.count_chars()):
         raw.FPDFText_GetFillColor(text, index, *colour)
         left, bottom, right, top = area = text.get_charbox(index)
-        if not colour[3].value or top - bottom < _SPECK or not chr(raw.FPDFText_GetUnicode(text, index)).isalnum():
+        if not colour[3].value or top - bottom < _SPECK or not _letter(text, index).isalnum():
             continue
         if is_doubtful(area, shade(*(part.value / 255 for part in colour[:3]))):
             paper = paper or sheet.render(_SCALE).to_pil().convert("RGB")
             spot = paper.crop([side * _SCALE for side in (left - x - 1, y - top - 1, right - x + 1, y - bottom + 1)])
             contrast = max(most - least for least, most in spot.getextrema()) / 255
             if contrast < LEAST_CONTRAST / (4 if top - bottom > _LARGE else 1):
-                return left, bottom, right, top
+                return index
     return None
+
+
+def is_read(text: Any, index: int) -> bool:
+    """A letter or a digit that is no speck, or a sign before a digit, such as a minus."""
+    if not _letter(text, index).isalnum():
+        return _letter(text, index) not in " \r\n_" and _letter(text, index + 1).isdigit()
+    _, bottom, _, top = text.get_charbox(index)
+    return bool(top - bottom >= _SPECK)
+
+
+def _letter(text: Any, index: int) -> str:
+    return chr(raw.FPDFText_GetUnicode(text, index))
+
+
+def words_around(text: Any, index: int) -> str:
+    """The whole words of its line that are near a letter."""
+    before = "".join(_letter(text, one) for one in range(max(index - 30, 0), index)).rpartition("\n")[2]
+    after = "".join(_letter(text, one) for one in range(index, min(index + 30, text.count_chars()))).partition("\r")[0]
+    before = before.split(" ", 1)[-1] if len(before) == 30 else before
+    after = after.rsplit(" ", 1)[0] if len(after) == 30 else after
+    return " ".join("".join(filter(str.isprintable, (before + after).replace("\xa0", " "))).split())
 
 
 def words_at(text: Any, area: Area) -> str:

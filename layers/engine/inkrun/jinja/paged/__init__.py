@@ -21,7 +21,7 @@ from weasyprint.pdf.metadata import DocumentMetadata
 from inkrun.errors import TemplateError
 from inkrun.jinja import turns
 from inkrun.jinja.engines import JOINED, SIGN_BEFORE_CURRENCY
-from inkrun.jinja.paged import barcodes, concealed, direction, media, own_pages, unprintable
+from inkrun.jinja.paged import barcodes, concealed, direction, floats, media, own_pages, unprintable
 from inkrun.jinja.paged.content import Content
 from inkrun.jinja.paged.losses import Inspection
 from inkrun.jinja.paged.repairs import Repairs, explained
@@ -64,9 +64,11 @@ def lay_out(html: Any, sheets: Sheets, settings: dict[str, Any], signs: str) -> 
         roots = root, *context.footnotes
         for each in roots:
             fonts.choose(each)
+            floats.contain(each)
         repairs.shrink(root)
         content = Content(roots)
         barcodes.hold(content)
+        floats.lower_pictures(content)
         warnings = unprintable.check(html.etree_element, content.shown)
         unprintable.check_columns(html.etree_element, content.shown, context.style_for)
         pages, page_boxes = [], list(layout_document(html, root, context))

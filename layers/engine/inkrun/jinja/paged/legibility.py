@@ -8,13 +8,13 @@ import pypdfium2
 from weasyprint.formatting_structure import boxes
 
 from inkrun.errors import TemplateError
-from inkrun.jinja import read_back
+from inkrun.jinja import covers, read_back
 from inkrun.jinja.paged import drawings
-from inkrun.jinja.paged.areas import PX_PER_POINT, Area, Painted
+from inkrun.jinja.paged.areas import PX_PER_POINT, SLACK, Area, Painted
 from inkrun.jinja.paged.barcodes import is_barcode
 from inkrun.jinja.paged.content import SPECK, is_positioned, owner_of, unwrapped
 from inkrun.jinja.paged.losses import repeats
-from inkrun.jinja.paged.stamps import is_faint, is_pale, is_stamp, lying_over
+from inkrun.jinja.paged.stamps import is_faint, is_pale, is_stamp, is_watermark, lying_over
 from inkrun.jinja.shades import LIGHT, is_alike, shade_of
 from inkrun.write.pdfium import IN_USE
 
@@ -25,35 +25,67 @@ def check(pages: Sequence[Any], pdf: bytes, complaints: Sequence[str]) -> None:
         for page in pages:
             _check_transparent_text(page._page_box, clips)
     fills = [one for one in ignored if one.partition(":")[0] in ("background", "background-color", "background-image")]
-    for number, page in enumerate(pages):
-        worded = [one for one in page._page_box.painted if _is_worded_drawing(one.place.box)]
-        doubtful = list(_doubtful(page._page_box.painted))
-        if worded or doubtful:
-            with IN_USE, closing(pypdfium2.PdfDocument(pdf)) as document:
-                _read(document[number], page.height, worded, doubtful, fills)
+    with IN_USE, closing(pypdfium2.PdfDocument(pdf)) as document:
+        for number, page in enumerate(pages):
+            with closing(document[number]) as sheet:
+                _Reading(sheet, page).check(fills)
 
 
-def _read(sheet: Any, height: float, worded: list[Painted], doubtful: list[Painted], ignored: list[str]) -> None:
-    def on_page(area: read_back.Area) -> Area:
+class _Reading:
+    """A page of the PDF, beside the boxes that it was drawn from."""
+
+    def __init__(self, sheet: Any, page: Any) -> None:
+        self._sheet, self._text, self._page = sheet, sheet.get_textpage(), page
+        self._painted: list[Painted] = page._page_box.painted
+
+    def check(self, ignored: list[str]) -> None:
+        worded = [one for one in self._painted if _is_worded_drawing(one.place.box)]
+        for area, clip in read_back.cut_texts(self._sheet) if worded else ():
+            edge = self._on_page(clip)
+            if edge.right - edge.left > SPECK and any(one.area.holds(edge) for one in worded):
+                raise TemplateError('"{}" {}; {}'.format(read_back.words_at(self._text, area)[:60], *read_back.CUT))
+        for letter, fate in covers.Layers(self._sheet).hidden_letters(self._text):
+            owners = self._texts_at(self._text.get_charbox(letter))
+            if not (owners and all(map(self._may_be_hidden, owners))):
+                raise self._lost(letter, owners, *fate)
+        doubtful = list(_doubtful(self._painted))
+        if doubtful or worded:
+            self._check_ink(doubtful, worded, ignored)
+
+    def _check_ink(self, doubtful: list[Painted], worded: list[Painted], ignored: list[str]) -> None:
+        def owners(letter: read_back.Area, shade: float = 1) -> list[Painted]:
+            area = self._on_page(letter)
+            return [one for one in doubtful + worded * is_alike(shade, 1) if one.area.overlaps(area)]
+
+        letter = read_back.first_unseen(self._sheet, self._text, lambda area, shade: bool(owners(area, shade)))
+        if letter is not None:
+            found = owners(self._text.get_charbox(letter))
+            if ignored and shade_of(found[0].place.box.style["color"], is_text=True) >= LIGHT:
+                raise _needs(found[0].place.box, ignored)
+            raise self._lost(letter, found, *read_back.UNSEEN)
+
+    def _on_page(self, area: read_back.Area) -> Area:
         left, bottom, right, top = (side * PX_PER_POINT for side in area)
-        return Area(left, height - top, right, height - bottom)
+        return Area(left, self._page.height - top, right, self._page.height - bottom)
 
-    def owner(letter: read_back.Area) -> Any:
-        area = on_page(letter)
-        return next((one.place.box for one in (*doubtful, *worded) if one.area.overlaps(area)), None)
+    def _texts_at(self, spot: read_back.Area) -> list[Painted]:
+        left, top, right, bottom = self._on_page(spot)
+        area = Area(left - SLACK, top - SLACK, right + SLACK, bottom + SLACK)  # a letter may be thinner than that
+        return [one for one in self._painted if one.area.overlaps(area) and isinstance(one.place.box, boxes.TextBox)]
 
-    def is_doubtful(letter: read_back.Area, shade: float) -> bool:
-        return isinstance(box := owner(letter), boxes.TextBox) or (box is not None and is_alike(shade, 1))
+    def _may_be_hidden(self, text: Painted) -> bool:
+        """A watermark may, and a title page may cover the whole of what every page repeats."""
+        over = (one for one in self._painted if one.area.holds(text.area) and not _is_repeated(one))
+        return is_watermark(text.place) or (_is_repeated(text) and any(map(_may_cover, over)))
 
-    text = sheet.get_textpage()
-    for area, clip in read_back.cut_texts(sheet) if worded else ():
-        edge = on_page(clip)
-        if edge.right - edge.left > SPECK and any(one.area.holds(edge) for one in worded):
-            raise TemplateError('"{}" {}; {}'.format(read_back.words_at(text, area)[:60], *read_back.CUT))
-    if letter := read_back.first_unseen(sheet, text, is_doubtful):
-        if ignored and shade_of(owner(letter).style["color"], is_text=True) >= LIGHT:
-            raise _needs(owner(letter), ignored)
-        raise TemplateError("the text of {} {}; {}".format(owner_of(owner(letter)), *read_back.UNSEEN))
+    def _lost(self, letter: int, owners: Sequence[Painted], fate: str, cure: str) -> TemplateError:
+        words, number = read_back.words_around(self._text, letter), self._page._page_box.page_type.index + 1
+        owner = f" in {owner_of(owners[0].place.box)}" if owners else ""
+        return TemplateError(f'"{words}" on page {number}{owner} {fate}; {cure}')
+
+
+def _is_repeated(painted: Painted) -> bool:
+    return any(map(repeats, painted.place.outward()))
 
 
 def _is_worded_drawing(box: Any) -> bool:
@@ -65,7 +97,7 @@ def _doubtful(painted: Sequence[Painted]) -> Iterator[Painted]:
 
     A watermark may go unseen, and a title page may cover what every page repeats.
     """
-    covers = [number for number, one in enumerate(painted) if _may_cover(one)]
+    raised = [number for number, one in enumerate(painted) if _may_cover(one)]
     for number, text in enumerate(painted):
         place = text.place
         if not isinstance(place.box, boxes.TextBox):
@@ -75,7 +107,7 @@ def _doubtful(painted: Sequence[Painted]) -> Iterator[Painted]:
         if is_alike(shade_of(color, is_text=True), next((shade_of(one) for one in behind if one.alpha == 1), 1)):
             if not (is_stamp(place) and (is_pale(color) or is_faint(place))):
                 yield text
-        elif any(lying_over(number, painted, covers)) and not (is_stamp(place) or any(map(repeats, place.outward()))):
+        elif any(lying_over(number, painted, raised)) and not (is_stamp(place) or _is_repeated(text)):
             yield text
 
 

@@ -66,3 +66,10 @@ def may_run_off(place: BoxPath) -> bool:
     around = list(place.outward())
     is_turned = any(box.transformation_matrix and box.transformation_matrix.values[1] for box in around)
     return is_stamp(place) and (is_turned or any(map(is_fixed, around)) or is_faint(place))
+
+
+def is_watermark(place: BoxPath) -> bool:
+    """Other things may hide it. Size alone does not make one: a certificate's name is large too."""
+    style = place.box.style
+    is_behind = _stacking(place)[0] < 0 or (is_pale(style["color"]) and style["font_size"] > _LARGEST_TEXT)
+    return may_run_off(place) or (is_stamp(place) and is_behind)

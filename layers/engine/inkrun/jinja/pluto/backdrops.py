@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from ctypes import c_float, c_int, c_uint
+from collections.abc import Iterator, Mapping, Sequence
+from ctypes import c_int, c_uint
 from functools import lru_cache
 from typing import Any
 
@@ -12,6 +12,7 @@ from pypdfium2 import raw
 from selectolax.lexbor import LexborNode
 from tinycss2.color4 import Color, parse_color  # type: ignore[import-untyped]
 
+from inkrun.jinja.covers import Item
 from inkrun.jinja.shades import DARK, LIGHT, is_alike, shade, shade_of
 
 PROPERTIES = frozenset(("color", "background", "background-color", "background-image"))
@@ -29,7 +30,7 @@ def is_light(color: str) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _is_dark(background: str) -> bool:
+def darkens(background: str) -> bool:
     colors = map(parse_color, tinycss2.parse_component_value_list(background))
     return "url(" in background or any(isinstance(one, Color) and shade_of(one) < DARK for one in colors)
 
@@ -50,7 +51,7 @@ def texts_by_box(root: LexborNode, declared: Mapping[int, Mapping[str, str]]) ->
     def visit(node: LexborNode, is_in_light: bool) -> None:
         own = declared.get(node.mem_id, {})
         backgrounds = [node.attrs.sget("bgcolor"), *(value for name, value in own.items() if "background" in name)]
-        if any(map(_is_dark, backgrounds)):
+        if any(map(darkens, backgrounds)):
             boxed.append(node.text())
             return
         if own.get("color", "inherit") != "inherit":
@@ -65,38 +66,27 @@ def texts_by_box(root: LexborNode, declared: Mapping[int, Mapping[str, str]]) ->
     return " ".join(boxed), " ".join(loose)
 
 
-def unbacked_words(sheet: Any, text: Any) -> list[str]:
+def unbacked_words(items: Sequence[Item], text: Any) -> list[str]:
     """The words of a PDF's page that have a light letter with nothing dark behind it."""
-    fills, runs = _painted(sheet.raw)
+    fills, runs = _painted(items)
     doubtful = [run for run in runs if not _is_backed(run, fills)]
     return list(_words(text, doubtful, fills)) if doubtful else []
 
 
-def _painted(sheet: Any) -> tuple[list[_Fill], list[_Fill]]:
+def _painted(items: Sequence[Item]) -> tuple[list[_Fill], list[_Fill]]:
     """The boxes and pictures in the order of painting, and the runs of light text."""
     fills: list[_Fill] = []
     runs: list[_Fill] = []
-    mode, stroke = c_int(), c_int()
-    red, green, blue, alpha = (c_uint() for _ in range(4))
-    left, bottom, right, top = (c_float() for _ in range(4))
-    for index in range(raw.FPDFPage_CountObjects(sheet)):
-        item = raw.FPDFPage_GetObject(sheet, index)
-        kind, is_dark = raw.FPDFPageObj_GetType(item), True
+    mode, stroke, colour = c_int(), c_int(), [c_uint() for _ in "rgba"]
+    for handle, kind, area, own in items:
         if kind == raw.FPDF_PAGEOBJ_TEXT:
-            raw.FPDFPageObj_GetFillColor(item, red, green, blue, alpha)
-            if shade(red.value / 255, green.value / 255, blue.value / 255) < LIGHT:
-                continue
-        elif kind == raw.FPDF_PAGEOBJ_PATH:
-            raw.FPDFPath_GetDrawMode(item, mode, stroke)
-            if mode.value != raw.FPDF_FILLMODE_WINDING:  # a line, or a border's ring
-                continue
-            if raw.FPDFPageObj_GetFillColor(item, red, green, blue, alpha):
-                is_dark = shade(red.value / 255, green.value / 255, blue.value / 255, alpha.value / 255) < DARK
-                if not is_dark and alpha.value < 255:
-                    continue
-        raw.FPDFPageObj_GetBounds(item, left, bottom, right, top)
-        found = runs if kind == raw.FPDF_PAGEOBJ_TEXT else fills
-        found.append((left.value, bottom.value, right.value, top.value, is_dark))
+            if own is not None and own >= LIGHT:
+                runs.append((*area, True))
+        elif own is not None:
+            if own < DARK or (raw.FPDFPageObj_GetFillColor(handle, *colour) and colour[3].value == 255):
+                fills.append((*area, own < DARK))
+        elif not raw.FPDFPath_GetDrawMode(handle, mode, stroke) or mode.value == raw.FPDF_FILLMODE_WINDING:
+            fills.append((*area, True))  # a picture or a pattern, and not a line or a border's ring
     return fills, runs
 
 

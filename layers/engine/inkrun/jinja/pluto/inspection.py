@@ -9,13 +9,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from ctypes import c_double, c_int, c_uint
+from itertools import islice
 from math import isclose
 from typing import Any, NamedTuple
 
 import pypdfium2
 from pypdfium2 import raw
 
-from inkrun.jinja import read_back
+from inkrun.jinja import covers, read_back
 from inkrun.jinja.pluto import backdrops, figures
 from inkrun.jinja.pluto.page import Page
 from inkrun.jinja.pluto.sheets import margin_texts
@@ -42,9 +43,11 @@ class Loss(NamedTuple):
     text: str
     fate: str
     cure: str = "give it more room or let it wrap"
+    page: int = 0
 
     def __str__(self) -> str:
-        return f'"{" ".join(self.text.split())[:60]}" {self.fate}' if self.text else self.fate
+        where = f" on page {self.page}" if self.page else ""
+        return f'"{" ".join(self.text.split())[:60]}"{where} {self.fate}' if self.text else self.fate
 
 
 SPLIT_FIGURE = Loss("", "a line ends inside an amount or a date")
@@ -67,12 +70,17 @@ def first_loss(pdf: bytes, page: Page, drawn: str, largest_picture: Size) -> Los
                 outside = [area for area in areas if not _holds(content, area)]
                 if cut := next((one for one in outside if _overlap(content, one) or not _holds(paper, one)), None):
                     losses.append(Loss(words_at(text, cut), "runs past the edge of the page or of its margin"))
-                if page.can_cover:
-                    losses += _covered(sheet, text, content, page, largest_picture)
-                light = backdrops.unbacked_words(sheet, text) if page.has_light_text or drawn.strip() else []
+                light = []
+                if page.can_cover or page.has_light_text:
+                    layers = covers.Layers(sheet)
+                    if page.has_pictures:
+                        losses += _spoilt_pictures(layers.items, text, content, page, largest_picture)
+                    for letter, fate in islice(layers.hidden_letters(text), 1):
+                        unseen.append(Loss(read_back.words_around(text, letter), *fate, number + 1))
+                    light = backdrops.unbacked_words(layers.items, text) if page.has_light_text or drawn.strip() else []
                 unbacked += light if page.has_light_text else []
                 if light or page.has_blacked_out_text:
-                    unseen += _unseen(sheet, text, page)
+                    unseen += _unseen(sheet, text, page, number + 1)
                 if drawn.strip():
                     losses += _clipped(sheet, text)
                 inside, margins = _texts(text, content, outside)
@@ -122,8 +130,8 @@ def _is_squashed(picture: Any, area: Area, largest: Size) -> bool:
     width, height = area[2] - area[0], area[3] - area[1]
     if min(abs(width - largest[0]), abs(height - largest[1])) > 0.07:
         return False
-    across, down = picture.get_px_size()
-    return not isclose(width * down, height * across, rel_tol=0.05)
+    raw.FPDFImageObj_GetImagePixelSize(picture, across := c_uint(), down := c_uint())
+    return not isclose(width * down.value, height * across.value, rel_tol=0.05)
 
 
 def _steps_back(pdf: bytes) -> bool:
@@ -161,20 +169,21 @@ def _overprints(areas: Sequence[Area]) -> Iterator[Area]:
             index += 1
 
 
-def _covered(sheet: Any, text: Any, content: Area, page: Page, largest_picture: Size) -> Iterator[Loss]:
-    """Text under a background or a picture that is painted later, and pictures that the page cuts or squashes."""
+def _spoilt_pictures(
+    items: Sequence[covers.Item], text: Any, content: Area, page: Page, largest_picture: Size
+) -> Iterator[Loss]:
+    """Barcodes with something over them, and pictures that the page cuts or squashes."""
     printed: list[Area] = []
     bars: list[Area] = []
     is_on_white = False
     fill, stroke, colour = c_int(), c_int(), [c_uint() for _ in "rgba"]
-    for item in sheet.get_objects(max_depth=1):
-        area = item.get_bounds()
-        if item.type == raw.FPDF_PAGEOBJ_TEXT:
+    for item, kind, area, _ in items:
+        if kind == raw.FPDF_PAGEOBJ_TEXT:
             printed.append(area)
             continue
-        is_box = is_picture = item.type == raw.FPDF_PAGEOBJ_IMAGE
+        is_box = is_picture = kind == raw.FPDF_PAGEOBJ_IMAGE
         is_code = False
-        if item.type == raw.FPDF_PAGEOBJ_PATH:
+        if kind == raw.FPDF_PAGEOBJ_PATH:
             raw.FPDFPath_GetDrawMode(item, fill, stroke)
             raw.FPDFPageObj_GetFillColor(item, *colour)
             segments = raw.FPDFPath_CountSegments(item) if fill.value and colour[3].value == 255 else 0
@@ -188,14 +197,11 @@ def _covered(sheet: Any, text: Any, content: Area, page: Page, largest_picture: 
             bars.append(area)
         if not _overlap(area, content, _THIN):
             continue
-        if item.type == raw.FPDF_PAGEOBJ_IMAGE and page.pictures and _is_squashed(item, area, largest_picture):
+        if kind == raw.FPDF_PAGEOBJ_IMAGE and page.pictures and _is_squashed(item, area, largest_picture):
             yield _SQUASHED
-        is_cropped = item.type == raw.FPDF_PAGEOBJ_IMAGE and page.crops_pictures
+        is_cropped = kind == raw.FPDF_PAGEOBJ_IMAGE and page.crops_pictures
         if is_picture and page.has_pictures and not is_cropped and not _holds(content, area):
             yield Loss("", "a picture runs past the edge of the page")
-        if is_box and not is_cropped:
-            under = (one for one in printed if _overlap(one, area, _THIN) and _holds(content, one))
-            yield from (Loss(words_at(text, one), "lies under another box") for one in under)
     for left, bottom, right, top in bars:
         label = (top - bottom) * 0.3 * page.has_labelled_barcodes  # it may stand among the ends of the bars
         code = left, bottom + label, right, top - label
@@ -214,9 +220,12 @@ def _seen(item: Any, area: Area) -> Area:
     return area
 
 
-def _unseen(sheet: Any, text: Any, page: Page) -> Iterator[Loss]:
-    if letter := read_back.first_unseen(sheet, text, lambda _, shade: page.has_blacked_out_text or is_alike(shade, 1)):
-        yield Loss(words_at(text, letter), *read_back.UNSEEN)
+def _unseen(sheet: Any, text: Any, page: Page, number: int) -> Iterator[Loss]:
+    def is_doubtful(letter: Area, shade: float) -> bool:
+        return page.has_blacked_out_text or is_alike(shade, 1)
+
+    if (letter := read_back.first_unseen(sheet, text, is_doubtful)) is not None:
+        yield Loss(read_back.words_around(text, letter), *read_back.UNSEEN, number)
 
 
 def _clipped(sheet: Any, text: Any) -> Iterator[Loss]:

@@ -54,6 +54,7 @@ _OTHER_SCRIPT = re.compile(
     "[^\t\n\r\f -~\xa0-\u052f\u1d00-\u1dbf\u1e00-\u200e\u2010-\u2027\u202f-\u2060\u2070-\u2bff\u2c60-\u2c7f"
     "\ua640-\ua69f\ua720-\ua7ff\ufb00-\ufb06\ufeff]"
 )
+_PAINTED_FIRST = _BLOCKS | {"html", "body", "caption", "thead", "tbody", "tfoot", "tr", "td", "th", "col"}
 _TOO_DEEP = " > ".join(["*"] * 100)  # PlutoPrint recurses, and would end the process
 _NOT_SHOWN = "display:none!important"
 _HIDDEN = f"{unseen.HIDDEN}, {unseen.NEVER_SHOWN}, col[hidden], colgroup[hidden], body title"
@@ -120,8 +121,12 @@ class Page:
         _check_script(self.text)
         for text in sheets.margin_texts(styles.margin_boxes, is_first=True):
             _check_script(text)
-        self.can_cover = self.has_pictures or bool(re.search(r"float|flex|inline-block", styles.css + self.html))
-        """Whether a box may be painted after the text beside it."""
+        self.can_cover = (
+            self.has_pictures
+            or bool(re.search(r"float|flex|inline", styles.css + self.html))
+            or _has_hiding_fill(tree, styles, inline)
+        )
+        """Whether a box may be painted after the text beside it, or be as dark as that text."""
         self.can_run_back = bool(re.search(r"float|flex|<li\b", styles.css + self.html))
         """Whether a box may lie left of the page or above it."""
         self.drawn_texts = list(map(_drawn_text, tree.css("svg:not(svg *)"))) if self.has_pictures else []
@@ -299,6 +304,22 @@ def _declared(
         for node in nodes:
             won.setdefault(node.mem_id, {})[name] = value.lower()
     return won
+
+
+def _has_hiding_fill(tree: LexborHTMLParser, styles: Styles, inline: list[tuple[LexborNode, Block]]) -> bool:
+    """A dark background, or one in a line of text. Pale blocks and cells are painted before any text."""
+
+    def fills(block: Block) -> list[str]:
+        return [value for name, value, _ in block.declarations if name in ("background", "background-color")]
+
+    filled = [(node, own) for node, block in inline if (own := fills(block))]
+    filled += [(node, [node.attrs.sget("bgcolor")]) for node in tree.css("[bgcolor]")]
+    for selector, is_for_part, block in styles.rules:
+        if own := fills(block):
+            if is_for_part:
+                return True
+            filled += [(node, own) for node in _matching(tree, selector)]
+    return any(node.tag not in _PAINTED_FIRST or any(map(backdrops.darkens, own)) for node, own in filled)
 
 
 def _hold_floats(tree: LexborHTMLParser, styles: Styles, declared: dict[int, dict[str, str]]) -> None:
