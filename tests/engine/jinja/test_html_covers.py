@@ -141,6 +141,7 @@ OVER = "position: absolute; left: 0; top: 0"
         f"<table><thead><tr><td>Amount<tbody><tr><td></table><img src=red.png style='{OVER}; left: 40px'>",
         f"<p style='position: fixed'>Account 1234</p><img src=red.png style='{OVER}; left: 60px'>",
         f"<div style='opacity: .95'>Pay 1234.58<img src=red.png style='{OVER}; left: 76px'></div>",
+        f"<svg width=99 height=30><text y=20>1234.58</text></svg><img src=red.png style='{OVER}; left: 50px'>",
         f"<p>Pay 1234.58</p><img src=red.png style='{OVER}; left: 70px; transform: rotate(20deg)'>",
         f"<style>@page {{ bleed: 9mm }}</style><p>Pay 1234.58</p><img src=red.png style='{OVER}; left: 76px'>",
     ],
@@ -165,6 +166,22 @@ def test_a_placed_picture_may_not_hide_part_of_a_text(html):
 )
 def test_stamps_frames_and_watermarks_print(html):
     assert "1234.58" in words(printed("weasyprint", f"<p>Pay 1234.58</p>{html}"))
+
+
+DRAFT = "<svg xmlns='http://www.w3.org/2000/svg' width='300' height='99'><text y='60' font-size='70'>DRAFT</text></svg>"
+
+
+@pytest.mark.parametrize(
+    "watermark",
+    [
+        "<b style='position: fixed; top: 20px; font-size: 60px; z-index: -1; transform: rotate(-20deg)'>DRAFT</b>",
+        f"<div style='{OVER}; z-index: -1'>{DRAFT}</div>",
+        f'<style>body {{ background: url("data:image/svg+xml,{DRAFT}") no-repeat }}</style>',
+    ],
+)
+def test_a_table_may_hide_a_watermark(watermark):
+    rows = "<tr><td style='background: gold'>Pay for the month 1234.58" * 6
+    assert words(printed("weasyprint", f"{watermark}<table>{rows}</table>")).count("1234.58") == 6
 
 
 def test_placed_text_is_in_front_of_a_picture_that_follows_it():

@@ -105,10 +105,10 @@ class Layers:
 
     def _letters(self, text: Any, runs: Sequence[Item], frame: Area, mask: Image.Image, most: float) -> Iterator[int]:
         """Those of the runs that have more than that share of their ink in the mask's solid parts."""
+        if not any(mask.reduce(_SCALE).histogram()[_OPAQUE:]):  # a quick way out, for a frame or a faint stamp
+            return
         blur = ImageFilter.BoxBlur(_THIN * _SCALE // 2)
         core = mask.filter(blur).point(lambda level: 255 * (level >= _OPAQUE))
-        if not core.getbbox():
-            return
         ink = self._drawn(runs, frame).getchannel("A")
         hidden = ImageChops.multiply(ink, core.filter(blur).point(lambda level: 255 * (level > 0)))
         own, (x, y, _, _) = {addressof(run.handle.contents) for run in runs}, _dots(frame, self._paper)

@@ -18,6 +18,8 @@ from inkrun.jinja.paged.stamps import is_faint, is_pale, is_stamp, is_watermark,
 from inkrun.jinja.shades import LIGHT, is_alike, shade_of
 from inkrun.write.pdfium import IN_USE
 
+_TALLEST_LETTER = 2.5  # times the height of its text's area
+
 
 def check(pages: Sequence[Any], pdf: bytes, complaints: Sequence[str]) -> None:
     ignored = list(dict.fromkeys(one.split("`")[1] for one in complaints if one.startswith("Ignored `background")))
@@ -45,9 +47,9 @@ class _Reading:
             if edge.right - edge.left > SPECK and any(one.area.holds(edge) for one in worded):
                 raise TemplateError('"{}" {}; {}'.format(read_back.words_at(self._text, area)[:60], *read_back.CUT))
         for letter, fate in covers.Layers(self._sheet).hidden_letters(self._text):
-            owners = self._texts_at(self._text.get_charbox(letter))
-            if not (owners and all(map(self._may_be_hidden, owners))):
-                raise self._lost(letter, owners, *fate)
+            for owner in self._owners(self._text.get_charbox(letter)):
+                if not self._may_be_hidden(owner):
+                    raise self._lost(letter, owner, *fate)
         doubtful = list(_doubtful(self._painted))
         if doubtful or worded:
             self._check_ink(doubtful, worded, ignored)
@@ -59,29 +61,35 @@ class _Reading:
 
         letter = read_back.first_unseen(self._sheet, self._text, lambda area, shade: bool(owners(area, shade)))
         if letter is not None:
-            found = owners(self._text.get_charbox(letter))
-            if ignored and shade_of(found[0].place.box.style["color"], is_text=True) >= LIGHT:
-                raise _needs(found[0].place.box, ignored)
+            found = owners(self._text.get_charbox(letter))[0]
+            if ignored and shade_of(found.place.box.style["color"], is_text=True) >= LIGHT:
+                raise _needs(found.place.box, ignored)
             raise self._lost(letter, found, *read_back.UNSEEN)
 
     def _on_page(self, area: read_back.Area) -> Area:
         left, bottom, right, top = (side * PX_PER_POINT for side in area)
         return Area(left, self._page.height - top, right, self._page.height - bottom)
 
-    def _texts_at(self, spot: read_back.Area) -> list[Painted]:
-        left, top, right, bottom = self._on_page(spot)
+    def _owners(self, letter: read_back.Area) -> list[Painted]:
+        """The texts and drawings that it may belong to. One in a background picture has none."""
+        left, top, right, bottom = self._on_page(letter)
         area = Area(left - SLACK, top - SLACK, right + SLACK, bottom + SLACK)  # a letter may be thinner than that
-        return [one for one in self._painted if one.area.overlaps(area) and isinstance(one.place.box, boxes.TextBox)]
+        return [
+            one
+            for one in self._painted
+            if one.area.overlaps(area)
+            and bottom - top < (one.area.bottom - one.area.top) * _TALLEST_LETTER
+            and (isinstance(one.place.box, boxes.TextBox) or drawings.has_text(one.place.box))
+        ]
 
     def _may_be_hidden(self, text: Painted) -> bool:
         """A watermark may, and a title page may cover the whole of what every page repeats."""
         over = (one for one in self._painted if one.area.holds(text.area) and not _is_repeated(one))
         return is_watermark(text.place) or (_is_repeated(text) and any(map(_may_cover, over)))
 
-    def _lost(self, letter: int, owners: Sequence[Painted], fate: str, cure: str) -> TemplateError:
+    def _lost(self, letter: int, owner: Painted, fate: str, cure: str) -> TemplateError:
         words, number = read_back.words_around(self._text, letter), self._page._page_box.page_type.index + 1
-        owner = f" in {owner_of(owners[0].place.box)}" if owners else ""
-        return TemplateError(f'"{words}" on page {number}{owner} {fate}; {cure}')
+        return TemplateError(f'"{words}" on page {number} in {owner_of(owner.place.box)} {fate}; {cure}')
 
 
 def _is_repeated(painted: Painted) -> bool:

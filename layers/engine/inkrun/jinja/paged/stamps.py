@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from weasyprint.formatting_structure.boxes import TextBox
+
 from inkrun.jinja.paged.areas import SLACK, Painted
 from inkrun.jinja.paged.content import BoxPath, is_fixed, is_positioned, is_visible
 
@@ -69,7 +71,9 @@ def may_run_off(place: BoxPath) -> bool:
 
 
 def is_watermark(place: BoxPath) -> bool:
-    """Other things may hide it. Size alone does not make one: a certificate's name is large too."""
-    style = place.box.style
-    is_behind = _stacking(place)[0] < 0 or (is_pale(style["color"]) and style["font_size"] > _LARGEST_TEXT)
-    return may_run_off(place) or (is_stamp(place) and is_behind)
+    """A text or a drawing that other things may hide. Size alone does not make one: a certificate's name is large."""
+    style, is_behind = place.box.style, _stacking(place)[0] < 0
+    if not isinstance(place.box, TextBox):
+        return is_behind or is_faint(place)
+    is_backdrop = is_behind or (is_pale(style["color"]) and style["font_size"] > _LARGEST_TEXT)
+    return may_run_off(place) or (is_stamp(place) and is_backdrop)
