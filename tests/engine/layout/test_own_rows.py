@@ -71,3 +71,19 @@ def test_in_a_burst_a_row_with_no_parent_does_not_get_the_grandparent_of_another
     template = inkrun.Template(report(page(each("Doctors", visits)), dictionary=dictionary))
     [(_, document)] = template.each("Doctors", data=data, format="Text")
     assert document.content.decode("utf-8-sig").split() == ["(Al/One)", "(/)"]
+
+
+@pytest.mark.parametrize("edge", ["DataHeader", "DataFooter"])
+@pytest.mark.parametrize(("only", "expected"), [("", "Al 2 Bo 1 4 Cy"), ("[Orders.No] != 10", "Al 2 Bo 4 Cy")])
+def test_a_subreport_on_a_lists_header_or_footer_has_the_children_of_all_its_rows(edge, only, expected):
+    buyers = each("Buyers", "[Buyers.Name]", each("Orders", band(edge, SUBREPORT), Filter=only))
+    assert lines(with_subreport([buyers], each("Lines", "[Lines.Count]")), DATA) == [expected]
+
+
+def test_a_list_of_all_parents_under_a_master_brings_in_no_other_masters_rows():
+    def template(only):
+        return pages([each("Orders", "#[Orders.No]", each("Items", each("Lines", "[Lines.Count]", Filter=only)))])
+
+    with pytest.raises(inkrun.Error, match=r"Lines would print for a row of Orders.*\[Lines.No\] == \[Orders.No\]"):
+        lines(template(""), DATA)
+    assert lines(template("[Lines.No] == [Orders.No]"), DATA) == ["#10 1 #11 2 #12 4"]

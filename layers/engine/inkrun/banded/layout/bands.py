@@ -109,9 +109,15 @@ class Band(ContainerDesign):
         ):
             self.follower = None
         self.header, self.footer = self._inner("DataHeaderBand", compiler), self._inner("DataFooterBand", compiler)
-        inner = ancestry._replace(master=self if isinstance(self, DataBand) else ancestry.master)
         for subreport in self.subreports:
-            subreport.bands = compiler.subreport(subreport.node, inner)
+            subreport.bands = compiler.subreport(subreport.node, ancestry._replace(master=self._master_of_subreports()))
+
+    def _master_of_subreports(self) -> DataBand | None:
+        """A list's header or footer speaks of all its rows, and so is under none of them."""
+        main, master = self.main, self.ancestry.master
+        if master and master is main.ancestry.parent and main.kind in ("DataHeaderBand", "DataFooterBand"):
+            return master.ancestry.master
+        return self if isinstance(self, DataBand) else master
 
     def read(self, node: Node, compiler: Compiling) -> None:
         super().read(node, compiler)

@@ -81,7 +81,7 @@ class Cursor:
         if filter:
             self.order = [row for row, match in zip(self.order, self.values(filter), strict=True) if match is not False]
         if descent:
-            check_detours(run.tables, () if relation else descent.ties.detours, run.rows, self.order)
+            check_detours(run.tables, descent.ties.detours, run.rows, self.order)
             check_forks(run.tables, descent.ties.forks, run.rows, self.order)
         if relation:
             kept = set(self.order) if filter else None

@@ -36,8 +36,8 @@ class Ties(NamedTuple):
     """The steps to take whenever the list goes to a row."""
     descents: tuple[Route, ...] = ()
     """The shortest routes from a master down to the list, which has only the rows at their end."""
-    group: GroupBand | None = None
-    """The group in whose header or footer the list stands, if the descents start from all of that group's rows."""
+    group: GroupBand | DataBand | None = None
+    """The group or list in whose header or footer it stands, if the descents start from all the rows of that."""
     detours: tuple[Route, ...] = ()
     """Routes from a master that do not choose the list's rows. It fails if it has a row that one does not lead to."""
     forks: tuple[Fork, ...] = ()
@@ -54,8 +54,8 @@ class _Place(NamedTuple):
     """The tables for each of whose rows it prints, outermost first."""
     around: frozenset[Source] = frozenset()
     """The tables in whose header or footer it stands."""
-    group: GroupBand | None = None
-    """The innermost group around that header or footer."""
+    groups: tuple[GroupBand | DataBand, ...] = ()
+    """The groups and lists that those headers and footers belong to, innermost first."""
 
     def under(self, source: Source | None) -> _Place:
         return self._replace(masters=(*self.masters, source)) if source else self
@@ -118,7 +118,7 @@ class Tying:
         data, groups = (band.data, list(band.levels())) if isinstance(band, GroupBand) else (band, [])
         if not data:
             return None
-        source, rows, edges = data.source, list(_chains(data)), _edges(data, groups, place.group)
+        source, rows, edges = data.source, list(_chains(data)), _edges(data, groups)
         if source and not source.parent:
             names = {one.name for one in (*rows, *edges)}
             terms = [total.term for total in self._totals if total.term and total.evaluator in names]
@@ -133,11 +133,14 @@ class Tying:
             lookups = (*ties.lookups, *(step for step in for_page if step.target not in taken))
             forks = self._forks(source, place, lookups, [*self._reads(rows, source), *terms])
             ties = ties._replace(lookups=lookups, forks=forks)
-            self._keep(data, ties._replace(descents=(), detours=()) if data.relation else ties)
+            if data.relation:  # that chooses its rows, but they may still be another master's
+                ties = ties._replace(descents=(), detours=ties.detours if ties.descents else ())
+            self._keep(data, ties)
         for one in rows:
             self._add_inside(one, place.under(source))
+        around = place.around.union(filter(None, [source]))
         for one, group in edges.items():
-            self._add_inside(one, place._replace(around=place.around.union(filter(None, [source])), group=group))
+            self._add_inside(one, _Place(place.masters, around, (group, *place.groups)))
         for detail in data.details:
             self._add_list(detail, place.under(source))
         return data
@@ -196,6 +199,8 @@ class Tying:
         if not (descents or is_search or node.text("Relation") or place.is_in(source)):
             self.alone.add(source)
             detours = self._detours(source, place.masters, reads)
+        if descents and not group:
+            detours = self._crossings(source, place.masters, descents[0][0].origin)
         ignores_master = self._note_searches(node, source, place)
         return Ties(lookups, tuple(descents), group, tuple(detours), (), place.is_in(source), ignores_master)
 
@@ -235,17 +240,18 @@ class Tying:
 
     def _descents(
         self, source: Source, place: _Place, compared: frozenset[Source]
-    ) -> tuple[list[Route], GroupBand | None]:
+    ) -> tuple[list[Route], GroupBand | DataBand | None]:
         """There are none if the list's filter reads the master, since it then chooses the rows itself."""
         if source in place.masters or not compared.isdisjoint(place.masters):
             return [], None
         routes = from_nearest(place.masters[::-1], source, self._down)
-        grouped = place.group.data.source if place.group and place.group.data else None
-        if grouped and grouped not in (*compared, *place.masters) and source not in place.around:
-            from_group = shortest(grouped, source, self._down, place.masters)
-            # The group narrows a master's route that passes through its table. Any other route of a master wins.
-            if from_group and (not routes or any(step.origin is grouped for step in chain(*routes))):
-                return from_group, place.group
+        for group in place.groups if source not in place.around else ():
+            data = group.data if isinstance(group, GroupBand) else group
+            if data and (grouped := data.source) and grouped not in (*compared, *place.masters):
+                from_group = shortest(grouped, source, self._down, place.masters)
+                # The group narrows a master's route that passes through its table. Any other route of a master wins.
+                if from_group and (not routes or any(step.origin is grouped for step in chain(*routes))):
+                    return from_group, group
         return routes, None
 
     def _detours(self, source: Source, masters: Sequence[Source], reads: Iterable[Expression]) -> list[Route]:
@@ -261,6 +267,12 @@ class Tying:
             for rising in from_nearest(masters, top, self._up)
             for falling in shortest(top, source, self._down, masters)
         ]
+
+    def _crossings(self, source: Source, masters: Sequence[Source], nearest: Source) -> list[Route]:
+        """From the masters that have nothing to do with the nearest one, as a holder has with a list of all funds."""
+        outer = masters[: masters.index(nearest)]
+        apart = (one for one in outer if not any(shortest(one, nearest, steps) for steps in (self._down, self._up)))
+        return [route for one in apart for route in shortest(one, source, self._down, masters)[:1]]
 
     def _forks(self, source: Source, place: _Place, lookups: Route, reads: Iterable[Expression]) -> tuple[Fork, ...]:
         forks: list[Fork] = []
@@ -292,10 +304,10 @@ def _readings(expressions: Iterable[Expression]) -> list[Reading]:
     return list(dict.fromkeys(one for expression in expressions for one in expression.readings))
 
 
-def _edges(data: DataBand, groups: Sequence[GroupBand], outermost: GroupBand | None) -> dict[Band, GroupBand | None]:
-    """A list's headers and footers, and those of its groups, each with the group whose rows it stands around."""
-    edges: dict[Band, GroupBand | None] = {}
-    for outer, inner in zip([outermost, *groups], [*groups, data], strict=True):
+def _edges(data: DataBand, groups: Sequence[GroupBand]) -> dict[Band, GroupBand | DataBand]:
+    """A list's headers and footers, and those of its groups, each with the group or list that it stands around."""
+    edges: dict[Band, GroupBand | DataBand] = {}
+    for outer, inner in zip([data, *groups], [*groups, data], strict=True):
         edges |= dict.fromkeys(_chains(inner.header, inner.footer), outer)
     return edges | {one: group for group in groups for one in _chains(group, group.group_footer)}
 

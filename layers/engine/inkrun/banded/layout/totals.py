@@ -313,7 +313,7 @@ class Totals:
         for total in () if self._run.pager.repeated else self._run.plan.totals_of.get(band.name, ()):
             if total.loops and band in total.loops:
                 loop = total.loops[0]
-                rows = self._run.counters[loop].members or (self._row_of(loop),)
+                rows = self._run.counters[loop].members if isinstance(loop, GroupBand) else (self._row_of(loop),)
                 self._change(self.tallies[total], Period(rows=rows))
 
     def placed(self) -> None:
