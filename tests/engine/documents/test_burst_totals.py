@@ -473,6 +473,8 @@ USED_UP = """int left = 90, due;
         ranked('{{ b.Cost - b.Tenants|selectattr("Id", "eq", "a2")|sum("Area") }}'),
         ranked('{{ t.Area }} of {{ b.Tenants|sum("Area") }}'),
         per_building('{% for t in b.Tenants %}{{ t.Id }} {% endfor %}{{ b.Cost - b.Tenants|sum("Area") }}'),
+        LEFT + each("{% set ns.left = ns.left + t.Area %}{{ ns.left }}"),
+        LEFT.replace("90", "0") + each("{{ 90 - ns.left }}{% set ns.left = ns.left + t.Area %}"),
         LEFT + ranked("{{ ns.left }}{% set ns.left = ns.left - t.Area %}"),
         LEFT + each("{% set due = [t.Area, ns.left]|min %}{% set ns.left = ns.left - due %}{{ due }}"),
         frx("[[Buildings.Cost] - [Area]]", "Default"),
@@ -492,6 +494,7 @@ def test_what_is_left_for_a_recipient_needs_the_rows_of_the_others(printed, temp
     [
         (LEFT + each("{% for m in t.Meters %}{% set ns.left = ns.left - m.Use %}{{ ns.left }} {% endfor %}"), "89 86"),
         (LEFT + each("{% set ns.left = ns.left - t.Area %}") + "{{ ns.left }}", "65"),
+        (LEFT.replace("90", "0") + each("{% set ns.left = ns.left + t.Area %}{{ ns.left }}"), "25"),
         (LEFT + each("{% set ns.left = ns.left + 1 %}{{ ns.left }}"), "91"),
         (each('{{ t.Area - t.Meters|sum("Use") }}'), "21"),
     ],

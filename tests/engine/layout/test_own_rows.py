@@ -87,3 +87,9 @@ def test_a_list_of_all_parents_under_a_master_brings_in_no_other_masters_rows():
     with pytest.raises(inkrun.Error, match=r"Lines would print for a row of Orders.*\[Lines.No\] == \[Orders.No\]"):
         lines(template(""), DATA)
     assert lines(template("[Lines.No] == [Orders.No]"), DATA) == ["#10 1 #11 2 #12 4"]
+
+
+def test_a_subreport_below_all_groups_has_the_children_of_the_whole_list():
+    orders = each("Orders", Filter="[Orders.No] != 10")
+    groups = band("GroupHeader", orders, band("DataFooter", SUBREPORT), Condition="[Orders.Buyer]")
+    assert lines(with_subreport([groups], each("Lines", "[Lines.Count]")), DATA) == ["2 4"]

@@ -201,6 +201,12 @@ class Flow:
         """The loops that keep a running total."""
         return self._running.get(name, ())
 
+    def starts_at_zero(self, name: str) -> bool:
+        """Or as an empty text or list."""
+        values = (value for one in self._definitions[name] for value in one.values)
+        starts = (value for value in values if name not in map(name_of, walk(value)))
+        return not any(getattr(value, "value", getattr(value, "items", True)) for value in starts)
+
     def ends_before(self, one: nodes.For, other: nodes.For) -> bool:
         return self._places[id(one)].order < self._places[id(other.iter)].order
 

@@ -108,11 +108,15 @@ def grown(handlers: str) -> set[str]:
 
 
 def uses_balance(handlers: str, shown: Collection[str]) -> bool:
-    """Whether a band's handlers or texts use a sum that the handlers keep from row to row."""
-    for name, step in _STEP.findall(handlers):
-        rest = "".join(code for code in re.split("([;{}])", handlers) if name not in dict(_STEP.findall(code)))
-        starts_again = re.search(rf"\b{name}\s*=(?!=)", rest)
-        if step.strip() != "1" and not starts_again and re.search(rf"\b{name}\b", " ".join((rest, *shown))):
+    """Whether a band uses what its handlers have left over from the rows before. A plain sum so far is no such use."""
+    statements = re.split("([;{}])", handlers)
+    for name in {name for name, _ in _STEP.findall(handlers)}:
+        steps = {code: step for code in statements for variable, step in _STEP.findall(code) if variable == name}
+        rest = " ".join((*(code for code in statements if code not in steps), *shown))
+        is_sum = not any(re.search(rf"\b{name}\s*-", code) for code in steps)
+        use = rf"(?:[-*/<>]|M(?:in|ax)\s*\([^;]*)\s*\b{name}\b|\b{name}\s*[-*/<>]" if is_sum else rf"\b{name}\b"
+        is_counter, starts_again = set(map(str.strip, steps.values())) == {"1"}, re.search(rf"\b{name}\s*=(?!=)", rest)
+        if re.search(use, rest) and not (is_counter or starts_again):
             return True
     return False
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from inkrun.banded.compiler.total_scopes import TotalScopes
     from inkrun.banded.layout.totals import Total
 
+_SIGN = re.compile(r"[\d\])]\s*([-+*/])\s*[(\[]")
+
 
 def needed_whole(scopes: TotalScopes, totals: Sequence[Total], flow: Flow) -> list[WholeTotal | WholeList | WholeShare]:
     uses = dict.fromkeys(_uses(scopes.bands, totals, flow))
@@ -66,10 +68,12 @@ def _balances(scopes: TotalScopes) -> Iterator[WholeList | WholeTotal]:
             feeder = scopes.feeder(total)
             if not isinstance(feeder, DataBand) or total.kind != "Sum":
                 continue
-            if feeder in band.loops:
+            signs = set(_SIGN.findall(one.text))
+            if feeder not in band.loops:
+                if total.loops and one.sources and signs & {"+", "-"}:
+                    yield WholeTotal(total, feeder, Need.REMAINDER, None)
+            elif "-" in signs or (signs and one.sources - {feeder.source}):  # and not a plain sum so far
                 yield WholeList(feeder, Need.RUNNING)
-            elif total.loops and one.sources and re.search(r"[\])]\s*[-+]\s*[(\[]", one.text):
-                yield WholeTotal(total, feeder, Need.REMAINDER, None)
 
 
 def _shares(scopes: TotalScopes, totals: Sequence[Total], flow: Flow) -> Iterator[WholeShare]:

@@ -210,6 +210,7 @@ def _walk_groups(run: Run, outermost: GroupBand) -> Steps:
     for group in outermost.levels():
         run.counters[group].absolute_row = 0
     cursor = open_groups(run, outermost)
+    run.counters[outermost.data].members = cursor.order
     if cursor.order:
         keys = [cursor.groups(level.condition) for level in map(run.latest, outermost.levels()) if level.condition]
         yield from _walk_level(run, outermost, cursor, range(len(cursor)), keys)

@@ -50,7 +50,7 @@ class Counter:
     absolute_row: int = 0
     is_last: bool = False
     members: Sequence[int] = ()
-    """For a group header: the rows of the group that it is at."""
+    """The rows of the group that a group header is at, or all those of a list."""
 
     def count(self, *, last: bool) -> None:
         self.row += 1

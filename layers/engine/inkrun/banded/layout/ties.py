@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from inkrun import graphics
@@ -307,7 +307,8 @@ def _readings(expressions: Iterable[Expression]) -> list[Reading]:
 def _edges(data: DataBand, groups: Sequence[GroupBand]) -> dict[Band, GroupBand | DataBand]:
     """A list's headers and footers, and those of its groups, each with the group or list that it stands around."""
     edges: dict[Band, GroupBand | DataBand] = {}
-    for outer, inner in zip([data, *groups], [*groups, data], strict=True):
+    lists: list[GroupBand | DataBand] = [data, *groups, data]
+    for outer, inner in pairwise(lists):
         edges |= dict.fromkeys(_chains(inner.header, inner.footer), outer)
     return edges | {one: group for group in groups for one in _chains(group, group.group_footer)}
 

@@ -68,8 +68,8 @@ def _asked(parts: Iterable[nodes.Node], flow: Flow) -> Iterator[tuple[nodes.Node
                 yield test, False
         elif isinstance(part, nodes.Operand) and part.op in ("in", "notin"):
             yield part.expr, False
-        elif isinstance(part, nodes.Getattr) and part.attr in ("index", "count"):
-            yield part.node, False
+        elif isinstance(part, nodes.Call) and (method := member_of(part.node)) and method[1] in ("index", "count"):
+            yield method[0], False
 
 
 def _table_named(node: nodes.Node, flow: Flow) -> str:

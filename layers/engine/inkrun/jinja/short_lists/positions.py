@@ -11,6 +11,7 @@ from inkrun.jinja.flow import LOOP_COUNTS, Flow, name_of, walk
 
 _POSITIONS = ("loop.first", "loop.last", "loop.index", "loop.index0", "loop.previtem", "loop.nextitem", *LOOP_COUNTS)
 _ARITHMETIC = (nodes.Add, nodes.Sub, nodes.Mul, nodes.Div, nodes.FloorDiv, nodes.Pow)
+_USES = (*_ARITHMETIC, nodes.Compare, nodes.List)
 
 
 class LoopUse(Enum):
@@ -30,13 +31,17 @@ def use_of(loop: nodes.For, flow: Flow) -> LoopUse:
 
 
 def reads_balance(loop: nodes.For, flow: Flow) -> bool:
-    """Whether a turn uses what the turns before it have added up. A counter is only numbering."""
+    """Whether a turn uses what the turns before it have left. A plain sum so far is the document's own."""
+    inside = [node for statement in loop.body for node in walk(statement)]
     for step in (node for node in _own(loop.body) if isinstance(node, nodes.Assign)):
         name = name_of(step.target)
         if any(one is loop for one in flow.keeping(name)) and not _only_counts(step):
             steps = [one for one in loop.find_all(nodes.Assign) if name_of(one.target) == name]
-            uses = sum(name_of(node) == name for statement in loop.body for node in walk(statement))
-            if uses > sum(name_of(node) == name for one in steps for node in walk(one)):
+            in_steps = {id(node) for one in steps for node in walk(one)}
+            rest = [node for node in inside if id(node) not in in_steps]
+            is_sum = isinstance(step.node, nodes.Add) and flow.starts_at_zero(name)
+            uses = [node for node in rest if isinstance(node, _USES)] if is_sum else rest
+            if any(_reads(node, [name]) for node in uses if isinstance(node, nodes.Expr)):
                 return True
     return False
 
