@@ -19,12 +19,24 @@ _OUTPUT_SETTINGS: dict[str, type | tuple[str, ...]] = {
     "line_length": int,
     "line_breaks": ("refuse", "space", "keep"),
 }
+_INSIDE = r"(?s:(?!%\}).)*+"
+_COMMENT = r"\{#(?:(?!#\}).)*+#\}"
+_SILENT = rf"(?:\{{%\s*(?:table|relation|parameter|output|assert)\b{_INSIDE}%\}}|{_COMMENT})"
 
 
 def without_empty_lines(source: str, tags: str) -> str:
-    """Such a tag leaves no empty line: its line end moves inside it, so that lines keep their numbers."""
-    alone = rf"(?ms)^[ \t]*(\{{%\s*(?:{tags})\b(?:(?!%\}}).)*?)(?<!-)%\}}[ \t]*(\r\n|\n|\r)"
-    return re.sub(alone, r"\1\2%}", source)
+    """A line of silent tags and comments, whose last tag is one of `tags`, leaves no empty line.
+
+    Its line end moves inside that tag, so that lines keep their numbers.
+    """
+
+    def joined(line: re.Match[str]) -> str:
+        before, after = ("".join(re.findall(_SILENT, line[side])) for side in ("before", "after"))
+        return f"{before}{line['tag']}{line['end']}%}}{after}"
+
+    last = rf"(?P<tag>\{{%\s*(?:{tags})\b{_INSIDE})(?<!-)%\}}"
+    others = rf"(?P<before>(?:[ \t]*{_SILENT})*)[ \t]*{last}(?P<after>(?:[ \t]*{_COMMENT})*)"
+    return re.sub(rf"(?m)^{others}[ \t]*(?P<end>\r\n|\n|\r)", joined, source)
 
 
 @dataclass
