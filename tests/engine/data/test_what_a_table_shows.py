@@ -88,7 +88,7 @@ def test_a_flag_that_is_not_known_fails(test, cells):
         ("Home", "NE|IA", "11"),
         ("Country", "NO|SI|NA", "111"),
         ("Bio", "ne|ne", "00"),
-        ("Bio", "ano|ne|možná", "101"),
+        ("Bio", "ano|ne", "10"),
     ],
 )
 def test_jinja_tells_words_from_flags(name, cells, truths):

@@ -48,7 +48,6 @@ def test_letters_beside_a_fitting_pattern_print():
     assert shown("Custom", "'DD' dd", DAY) == "DD 01"
 
 
-def test_a_workbook_shows_neither_a_date_as_money_nor_a_number_as_a_date():
-    texts = text("[new DateTime(2026, 3, 1)]", Format="Currency", Width=300), text("[20260301]", Format="Date", Top=20)
-    book = exported(report(page(band("Data", *texts, Height=40))), "Xlsx")
-    assert [cell.value for cell in openpyxl.load_workbook(io.BytesIO(book)).active["A"]] == [DAY, 20260301]
+def test_a_workbook_does_not_show_a_number_as_a_date():
+    book = exported(report(page(band("Data", text("[20260301]", Format="Date")))), "Xlsx")
+    assert [cell.value for cell in openpyxl.load_workbook(io.BytesIO(book)).active["A"]] == [20260301]

@@ -13,7 +13,7 @@ from tests.support.languages import output_of
 CSV = """Id,Paid,Active,Land,Pay,Born,Bonus
 1,no,FALSE,NO,"1,000.005",07/03/1990,
 2,yes,TRUE,SE,tbc,25/12/1985,5
-3,No,maybe,DK,8,oops,
+3,No,yes,DK,8,oops,
 """
 DATA = read_data(CSV.encode(), "T.csv")
 

@@ -39,10 +39,13 @@ class Names(NamedTuple):
     """The host's own `==` for values of no known type, where it has one."""
     calculate: Callable[[str, ast.expr, ast.expr], ast.expr | None] | None = None
     """Likewise its arithmetic."""
-    held: Callable[[ast.expr], ast.expr] | None = None
-    """What `<` and its like go by for such a value, as the amount in a cell's text."""
+    compared: Callable[[str, ast.expr, ast.expr], ast.expr | None] | None = None
+    """The pair of values that a comparison goes by, as the amounts in cells' texts."""
     needed_as: Callable[[ast.expr, str, str], ast.expr] | None = None
-    """Likewise for a place that needs a Decimal, DateTime or Boolean. The last is the function's name, if any."""
+    """Likewise for a place that needs a type such as Decimal. The last is the function's name, if any.
+
+    The type "Pattern" is for a format string's value, and "" is whichever the value holds.
+    """
 
 
 class Char(str):

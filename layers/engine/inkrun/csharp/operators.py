@@ -207,19 +207,18 @@ class Operators:
             return ast.Compare(left.node, [_COMPARISONS[sign]], [right.node])
         if left.type != right.type and _SIMPLE.issuperset((left.type, right.type)):
             raise _mismatch(sign, left, right)
-        left, right = (side if is_equality else self.to_order(side) for side in (left, right))
         if "Variant" in (left.type, right.type):
-            return self.call(arithmetic.variants_compare, self.context, sign, left, right)
+            return self.call(arithmetic.variants_compare, self.context, sign, *self.compared(sign, left, right))
         if not is_equality:
-            return self.call(arithmetic.ordered, sign, left, right)
+            return self.call(arithmetic.ordered, sign, *self.compared(sign, left, right))
         same = self.equality(left, right)
         return same if sign == "==" else negation(same)
 
     def calculation(self, sign: str, left: ast.expr, right: ast.expr) -> ast.expr:
         return self.call(arithmetic.calculate, self.context, sign, left, right)
 
-    def to_order(self, value: Fragment) -> Fragment:
-        return value
+    def compared(self, sign: str, left: Fragment, right: Fragment) -> list[ast.expr]:
+        return [left.node, right.node]
 
     def equality(self, left: Fragment, right: Fragment) -> ast.expr:
         return self.call(arithmetic.equal, left, right)

@@ -38,6 +38,7 @@ _TAKEN_BY = {
     "Boolean": re.compile("ToBoolean|Tobool").fullmatch,
 }
 """The functions that need a value of each type."""
+_LOOSE = frozenset({"object", "Variant"})
 _REFERENCE = "__bracketed"
 _IN_CSHARP = {"=": "==", "<>": "!=", "and": "&&", "or": "||"}
 _SQL_OPERATOR = r'(?i)^(?:"[^"]*"|\[[^\[\]]*\]|[^"{\[])*?((?<![=!<>])=(?![=>])|<>|\band\b|\bor\b)'
@@ -119,10 +120,16 @@ class Translator(Access):
         own = self.names.calculate and self.names.calculate(sign, left, right)
         return own or super().calculation(sign, left, right)
 
-    def to_order(self, value: Fragment) -> Fragment:
-        return (
-            Fragment(self.names.held(value.node), value.type) if self.names.held and value.type == "object" else value
-        )
+    def compared(self, sign: str, left: Fragment, right: Fragment) -> list[ast.expr]:
+        is_loose = not _LOOSE.isdisjoint((left.type, right.type))
+        pair = is_loose and self.names.compared and self.names.compared(sign, left.node, right.node)
+        return [ast.Starred(pair, ast.Load())] if pair else super().compared(sign, left, right)
+
+    def member(self, target: Fragment, name: str, is_called: bool = False) -> Bound:
+        if self.names.needed_as and target.type in _LOOSE and not self.known_type("string").member(name):
+            kinds = [kind for kind in ("DateTime", "TimeSpan") if self.known_type(kind).member(name)]
+            target = self._needed_as(target, "" if kinds[1:] else kinds[0]) if kinds else target
+        return super().member(target, name, is_called)
 
     def truth(self, value: Fragment) -> ast.expr:
         return super().truth(self._needed_as(value, "Boolean"))
@@ -135,11 +142,15 @@ class Translator(Access):
             if kind and not (name.startswith("To") and not name.startswith("ToWords") and arguments[1:]):
                 count = 2 if name == "DateDiff" else 1
                 arguments = [*(self._needed_as(one, kind, name) for one in arguments[:count]), *arguments[count:]]
+            elif name == "Format":
+                arguments = [*arguments[:1], *(self._needed_as(one, "Pattern") for one in arguments[1:])]
+        elif type(callee) is Bound and callee.name == "ToString" and callee.target and arguments:
+            callee = callee._replace(target=self._needed_as(callee.target, "Pattern"))
         return super().invoke(callee, arguments)
 
     def _needed_as(self, value: Fragment, kind: str, function: str = "") -> Fragment:
         own = self.names.needed_as
-        return Fragment(own(value.node, kind, function)) if own and value.type == "object" else value
+        return Fragment(own(value.node, kind, function), value.type) if own and value.type in _LOOSE else value
 
     def equality(self, left: Fragment, right: Fragment) -> ast.expr:
         own = self.names.equal and self.names.equal(left.node, right.node)
@@ -323,7 +334,7 @@ class Translator(Access):
             if piece.type == "interpolation":
                 inner = [child for child in parts(piece) if child.type != "interpolation_brace"]
                 template += f"{{{len(values)}{''.join(map(text_of, inner[1:]))}}}"
-                values.append(self.boxed(self.value(inner[0])))
+                values.append(self.boxed(self._needed_as(self.value(inner[0]), "Pattern")))
             elif piece.type != "interpolation_quote":
                 template += text_of(piece)
         template = template.replace('""', '"') if is_verbatim else syntax.unescape(template)

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from datetime import UTC, tzinfo
+from datetime import UTC, time, timedelta, tzinfo
 from functools import lru_cache, partial
 from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
 from inkrun.data.convert import convert
 from inkrun.data.dates import NOT_A_DATE, is_duration, read_dates
-from inkrun.data.flags import Answers, may_not_hold
+from inkrun.data.flags import Answers
 from inkrun.data.keys import KeyColumn
 from inkrun.data.months import are_months, have_years, month_in
 from inkrun.data.numbers import PLAIN, currency_among, is_dressed_dash, is_number, units_among
@@ -147,7 +147,7 @@ def answers(table: Table, name: str) -> Answers:
 def truth_in(table: Table, name: str, text: str) -> bool:
     """What a text of an undeclared column means in a condition."""
     among_values = table.column_type(name) != "System.String" or bool(dressed(table, name))
-    truth = not may_not_hold(text) or answers(table, name).truth(text, among_values=among_values)
+    truth = answers(table, name).truth(text, among_values=among_values)
     if isinstance(truth, BadValue):
         raise DataError(f"{table.name}.{name}: {truth}; write yes or no, or compare the cell with a text")
     return truth
@@ -199,7 +199,8 @@ def _shape(text: str) -> str:
 
 
 def _sample(cells: list[Any]) -> list[str]:
-    texts = (cell.strip() for cell in cells if type(cell) is str)
+    """A workbook's real times count as a text that is one."""
+    texts = (cell.strip() if type(cell) is str else "0:00" for cell in cells if type(cell) in (str, time, timedelta))
     return list(islice((text for text in texts if text.lower() not in BLANKS), _SAMPLE))
 
 
@@ -211,6 +212,10 @@ def _mostly(test: Callable[[str], object], sample: list[str]) -> bool:
 def has_dress(cells: list[Any]) -> bool:
     has_signs = any(text[0] == "+" or (_has_digit(text) and not PLAIN.fullmatch(text)) for text in _sample(cells))
     return has_signs or "-" in cells
+
+
+def has_durations(cells: list[Any]) -> bool:
+    return any(is_duration(cell) if type(cell) is str else type(cell) in (time, timedelta) for cell in cells)
 
 
 def _holds_codes(table: Table, name: str) -> bool:

@@ -29,6 +29,7 @@ _MAY_NOT_HOLD = _NOES | _CROSSES | BLANKS | _NO_ANSWERS | {"o"}
 _names_a_place = re.compile(
     r"(?i)countr|ctry|cntry|land\b|land_?[ck]|nation|pays|pa[ií]s|lang|locale|provinc|^(cc|iso2?|state|prov|region)$"
 ).search
+_is_words = re.compile(r"[^\W\d]\D*").fullmatch
 NO_FLAG = "is neither true nor false"
 
 
@@ -45,7 +46,7 @@ def read_flags(texts: Collection[str]) -> dict[str, bool | BadValue]:
 
 
 def may_not_hold(text: str) -> bool:
-    """Any other text is true, whatever its column."""
+    """Any other text is true, or else has no place in its column of flags."""
     return word_of(text) in _MAY_NOT_HOLD
 
 
@@ -61,7 +62,7 @@ class Answers:
     """What the texts of one undeclared column mean in a condition."""
 
     def __init__(self, name: str, cells: list[Any]) -> None:
-        texts = set(filter(str.__instancecheck__, cells))
+        texts = {str(cell) for cell in cells if isinstance(cell, str | bool)}
         words = set(map(word_of, texts)) - BLANKS - _NO_ANSWERS
         known, others = words & TRUTHS.keys(), words - TRUTHS.keys()
         self.says_yes = bool(known - _NOES - _ALSO_CODES)
@@ -76,6 +77,9 @@ class Answers:
     def truth(self, text: str, *, among_values: bool) -> bool | BadValue:
         """`among_values`: the column's other cells are numbers, dates or Booleans."""
         word = word_of(text)
+        if not may_not_hold(text):
+            is_stray = self.are_flags and self.says_yes and word not in TRUTHS and _is_words(word)
+            return BadValue(text, NO_FLAG) if is_stray else True
         if word in NULLS or word in DASHES:
             return False
         if word in _NO_ANSWERS:

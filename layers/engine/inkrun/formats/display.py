@@ -10,12 +10,11 @@ from typing import Any
 from inkrun.errors import TemplateError
 from inkrun.formats.culture import Culture, NumberStyle
 from inkrun.formats.durations import format_duration
-from inkrun.formats.general import format_value, to_text
+from inkrun.formats.general import QUOTED, check_no_number, format_value, to_text
 from inkrun.formats.numbers import Formatter, fixed_point
 
 # .NET's own formats for a TimeSpan name its parts, and print as they do in FastReport.
 _FOR_TIME_SPANS = re.compile(r"[dhms]+(?:\\.[dhmsf]*)+")
-_QUOTED = re.compile(r"""\\.|'[^']*'|"[^"]*\"""")
 _ONLY_FOR_DATES = re.compile(r"[^0#]*(?:dd|MM|yy|HH|mm)[^0#]*")
 _NOT_FOR_DATES = re.compile(r"[A-Za-z]\d+|[0#.,]*#.*|.*(?:\bDD\b|\bYY).*")
 KINDS = frozenset({"Number", "Currency", "Percent", "Date", "Time", "Boolean", "Custom", "General"})
@@ -83,10 +82,14 @@ def display_format(kind: str, attributes: Mapping[str, str], culture: Culture) -
     def general(value: Any) -> str:
         return value if type(value) is str else to_text(value, culture)
 
+    def no_number(value: Any) -> str:
+        check_no_number(value, kind)
+        return general(value)
+
     if kind in _PATTERNS:
         try:
             style = _number_style(kind, attributes, culture)
-            return DisplayFormat(kind, fixed_point(style, general, 2 * (kind == "Percent")), culture, style)
+            return DisplayFormat(kind, fixed_point(style, no_number, 2 * (kind == "Percent")), culture, style)
         except (ValueError, IndexError) as error:
             raise TemplateError(
                 f"the {kind} format's DecimalDigits, PositivePattern or NegativePattern is not a number in range"
@@ -102,7 +105,7 @@ def display_format(kind: str, attributes: Mapping[str, str], culture: Culture) -
 
 def _by_pattern(pattern: str, kind: str, culture: Culture) -> Formatter:
     # .NET would print such a pattern's letters in place of the value.
-    letters, unfit = _QUOTED.sub("", pattern), dict[type, str]()
+    letters, unfit = QUOTED.sub("", pattern), dict[type, str]()
     if _ONLY_FOR_DATES.fullmatch(letters):
         unfit |= dict.fromkeys((int, float, Decimal), "a number; declare a date's column as System.DateTime")
     if _NOT_FOR_DATES.fullmatch(letters):

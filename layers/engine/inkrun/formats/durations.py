@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from inkrun.formats.culture import Culture
 from inkrun.formats.dates import date_formatter, date_literal, date_tokens, format_span
+from inkrun.formats.general import is_for_numbers
 
 _SECONDS = {"d": 86_400, "h": 3600, "H": 3600, "m": 60, "s": 1}
 _STANDARD = {"t": "H:mm", "T": "H:mm:ss"}
@@ -14,6 +15,8 @@ def format_duration(span: timedelta, pattern: str, culture: Culture) -> str:
 
     A span of less than a day may be a time of day, and is shown as one where the pattern asks for a clock.
     """
+    if is_for_numbers(pattern):
+        raise ValueError(f"{pattern!r} is not a format for a duration; use one such as H:mm, or take its TotalHours")
     tokens = [token for token in date_tokens(_STANDARD.get(pattern, pattern)) if token not in "[]"]
     if (
         span.days == 0

@@ -1,6 +1,6 @@
 """CheckBoxObject."""
 
-from inkrun.data.flags import TRUTHS
+from inkrun.data import convert_value
 from inkrun.frx.node import Node
 from inkrun.graphics import geometry, styles
 from inkrun.graphics.kind import Context, Kind, bound_value
@@ -24,10 +24,11 @@ def is_hidden(node: Node, context: Context) -> bool:
 
 
 def shown_value(node: Node, context: Context) -> bool:
-    value = bound_value(node, context, node.flag("Checked", True))
-    if isinstance(value, str):
-        return TRUTHS.get(value.strip().lower(), False)
-    return bool(value)
+    return is_checked(bound_value(node, context, node.flag("Checked", True)))
+
+
+def is_checked(value: object) -> bool:
+    return bool(convert_value(value, "Boolean") if isinstance(value, str) else value)
 
 
 def draw(node: Node, width: float, height: float, context: Context) -> list[Item]:

@@ -35,6 +35,7 @@ def condition(value: Any, is_printed: bool = False) -> Any:
         return values.truth(value) and value
     if "0" in value and spells_zero(value) and (values.is_supplied(value) or _is_plain_zero(value)):
         return values.is_declared_text(value)
+    values.check_word(value)
     return value
 
 
@@ -73,14 +74,14 @@ def operands(sign: str, left: Any, right: Any) -> tuple[Any, Any]:
             raise TemplateError(f"{text[:40]!r} is text, which * would repeat; make it a number with |decimal")
         return left, right
     if type(other) in (datetime, timedelta):
-        is_date = sign in "+-" and (type(other) is timedelta or sign == "-") and values.attempt(text, "DateTime")
-        typed = is_date or values.amount(text)
+        may_be_date = sign in "+-" and (type(other) is timedelta or sign == "-") and not values.is_span(text)
+        typed = (may_be_date and values.attempt(text, "DateTime")) or values.amount(text)
         return (typed, right) if text is left else (left, typed)
     if sign == "-" and isinstance(other, str):
         check_one_unit(units_among([left, right]))
     is_difference = isinstance(other, str) and sign == "-" and values.attempt(text, "Decimal") is None
-    if is_difference and (moment := values.attempt(text, "DateTime")):
-        return moment, values.typed(other, "DateTime")
+    if is_difference and not values.is_span(text) and (moment := values.attempt(text, "DateTime")):
+        return moment, values.typed(other, "TimeSpan" if values.is_span(other) else "DateTime")
     if isinstance(other, (str, *_NUMBERS)):
         left, right = (values.amount(one) if isinstance(one, str) else one for one in (left, right))
     return left, right

@@ -14,7 +14,18 @@ from jinja2 import Undefined
 
 from inkrun.data import Spelling, Table, convert_parameter, convert_value
 from inkrun.data.dates import is_duration
-from inkrun.data.dressed import MONTH, answers, check_one_unit, dressed, has_dress, kind_of, truth_in, value_in
+from inkrun.data.dressed import (
+    MONTH,
+    answers,
+    check_one_unit,
+    dressed,
+    has_dress,
+    has_durations,
+    kind_of,
+    spells_zero,
+    truth_in,
+    value_in,
+)
 from inkrun.data.flags import holds_alone
 from inkrun.data.months import Month, have_years, month_in
 from inkrun.data.numbers import is_number, units_among
@@ -128,6 +139,11 @@ class Values:
             return text not in ("0", "N", "n") or (text != "0" and not answers(table, name).says_yes)
         return truth_in(table, name, text)
 
+    def check_word(self, text: str) -> None:
+        """A word such as `pending` is no answer in a column of yes and no."""
+        if (cell := self._cell(text)) and not cell[0].is_text:
+            truth_in(cell[0].table, cell[0].name, text)
+
     def is_flag(self, text: str) -> bool:
         cell = self._cell(text)
         return cell is not None and not cell[0].is_text and answers(cell[0].table, cell[0].name).are_flags
@@ -173,8 +189,10 @@ class Values:
         return bool(is_duration(value)) or (self.is_zero(value) and self._held_by([value]) == "TimeSpan")
 
     def amount(self, value: Any) -> Any:
-        """A number, or a duration such as 7:30."""
-        return self.typed(value, "TimeSpan" if self.is_span(value) else "Decimal")
+        """A number, or a duration such as 7:30. Among durations, 1.30 could be hours, days or 1:30, and so fails."""
+        cell = self._cell(value) if type(value) is str else None
+        is_among_spans = cell and cell[0].table.shows(cell[0].name, has_durations) and not spells_zero(value)
+        return self.typed(value, "TimeSpan" if is_among_spans or self.is_span(value) else "Decimal")
 
     def saved_amount(self, text: str) -> Decimal | None:
         """Of a cell in a column such as 5, (3) and 10. Bare numbers that their source calls text stay text."""

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -21,11 +22,13 @@ from inkrun.csharp import arithmetic
 from inkrun.csharp.context import Context
 from inkrun.csharp.faults import FAULTS
 from inkrun.csharp.fragments import VALUE_TYPES, Fragment, Names, null_value, static_type
-from inkrun.data import type_name
+from inkrun.data import convert_value, type_name
 from inkrun.data.dressed import cell_as, held_as, home_of
+from inkrun.data.keys import KeyColumn
 from inkrun.data.numbers import is_number
 from inkrun.data.parameters import needs_a_value, not_set
 from inkrun.errors import DataError, TemplateError
+from inkrun.formats.general import SavedText
 
 if TYPE_CHECKING:
     from inkrun.banded.layout.run import Run
@@ -44,6 +47,8 @@ _READ_AS = {
     "DateOnly": "DateTime",
     "TimeOnly": "TimeSpan",
 }
+_TIMES = {datetime: "DateTime", timedelta: "TimeSpan"}
+_HELD = ("Decimal", *_TIMES.values())
 
 
 class Scope:
@@ -70,6 +75,8 @@ class Scope:
         self._trusted: dict[str, str] = {}
         """The undeclared columns met so far, which a script may ask for again while it runs."""
         self._nested: dict[object, Expression | None] = {}
+        self._shown: dict[str, tuple[Reading, ...]] = {}
+        """By a text's label, the undeclared columns that its highlights' Value may come from."""
 
     def compile(
         self,
@@ -97,12 +104,14 @@ class Scope:
             if not fragment:
                 code = text.lower() if text.lower() in ("true", "false") else text
                 variables = {"Value": Fragment(syntax.name("value"), "Variant")} if with_value else {}
+                if with_value and re.search(r"\bValue\b", _NOT_CODE.sub(" ", code)):
+                    expression.readings += self._shown.get(label, ())
                 fragment = self._translate(
                     code,
                     self.names()._replace(
                         variables=variables,
                         equal=self._equal,
-                        held=self._held,
+                        compared=self._compared,
                         calculate=self._calculate,
                         needed_as=self._needed_as,
                     ),
@@ -116,7 +125,9 @@ class Scope:
             if (is_test or with_value) and fragment.type == "object" and expression.reads_untyped:
                 fragment, expression.column = Fragment(self._needed_as(fragment.node, "Boolean", "")), None
         expression.node, expression.type = fragment
-        if not in_text:
+        if in_text:
+            self._shown[label] = tuple(reading for reading in expression.readings if reading.is_untyped)
+        else:
             self._give_function(expression, ["run", "value"] if with_value else ["run"])
         return expression
 
@@ -150,9 +161,13 @@ class Scope:
         function = partial(_cells_calculated, self._current.readings, sign)
         return syntax.call(self._context.constant(function), syntax.name("run"), left, right)
 
-    def _held(self, value: ast.expr, expression: Expression | None = None) -> ast.expr:
-        if not (expression := expression or self._current).reads_untyped:
-            return value
+    def _compared(self, sign: str, left: ast.expr, right: ast.expr) -> ast.expr | None:
+        if not self._current.reads_untyped:
+            return None
+        function = partial(_cells_compared, self._current.readings, sign)
+        return syntax.call(self._context.constant(function), syntax.name("run"), left, right)
+
+    def _held(self, value: ast.expr, expression: Expression) -> ast.expr:
         return syntax.call(self._context.constant(partial(_in_cell, expression.readings)), syntax.name("run"), value)
 
     def _needed_as(self, value: ast.expr, kind: str, function: str) -> ast.expr:
@@ -390,13 +405,34 @@ def _cell_as(readings: Iterable[Reading], kind: str, function: str, run: Run, va
         return bool(value)
     if type(value) is not str:
         return value
+    if not kind:
+        return run.tables.held(readings, value)
     columns = run.tables.untyped(readings)
-    if function == "FormatCurrency" and (home := home_of(value, columns)):
-        home.table.check_currency(home.name, [run.plan.context.culture.currency.symbol])
+    if kind == "Pattern":
+        return SavedText(value, partial(_to_format, value, columns, _HELD, run)) if home_of(value, columns) else value
     if function.startswith("Format"):
-        return held_as(value, columns, [kind], run.tables.zone)
+        currency = run.plan.context.culture.currency.symbol if function == "FormatCurrency" else ""
+        return _to_format(value, columns, _HELD if kind == "Decimal" else [kind], run, currency)
     typed = cell_as(value, columns, kind, run.tables.zone)
     return False if typed is None and kind == "Boolean" else typed
+
+
+def _to_format(text: str, columns: list[KeyColumn], kinds: Collection[str], run: Run, currency: str) -> object:
+    if currency and (home := home_of(text, columns)):
+        home.table.check_currency(home.name, [currency])
+    return held_as(text, columns, kinds, run.tables.zone)
+
+
+def _cells_compared(readings: Iterable[Reading], sign: str, run: Run, left: object, right: object) -> Sequence[object]:
+    if str not in (type(left), type(right)) or (sign in ("==", "!=") and type(left) is type(right)):
+        return left, right
+    return _as_times(run, run.tables.held(readings, left), run.tables.held(readings, right))
+
+
+def _as_times(run: Run, *sides: object) -> Sequence[object]:
+    """Beside a duration or a date, a text such as "0:30" is one too."""
+    kind = next((name for side in sides for known, name in _TIMES.items() if isinstance(side, known)), "")
+    return [convert_value(side, kind, run.tables.zone) if kind and type(side) is str else side for side in sides]
 
 
 def _cells_calculated(readings: Iterable[Reading], sign: str, run: Run, left: object, right: object) -> object:
@@ -423,6 +459,8 @@ def _cells_equal(readings: Iterable[Reading], run: Run, left: Any, right: Any) -
         return _cell_as(readings, "Boolean", "", run, left) == _cell_as(readings, "Boolean", "", run, right)
     if str in kinds:
         left, right = map(sameness.meant, (left, right))
+        with suppress(DataError):  # a word is simply not equal to a time
+            left, right = _as_times(run, left, right) if left != "" != right else (left, right)
         kinds = {type(left), type(right)}
     if kinds in ({str, int}, {str, Decimal}):
         text = left if type(left) is str else right

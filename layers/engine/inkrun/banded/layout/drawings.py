@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 from inkrun import graphics
 from inkrun.banded.layout.parts import Design, Part, named
 from inkrun.errors import ReportError
+from inkrun.graphics.check_box import is_checked
 from inkrun.graphics.styles import EPSILON
 from inkrun.prepared import Group, Item, Path
 
@@ -38,6 +39,12 @@ class DrawingDesign(Design):
                 compiler.checked(expression, "")
                 if node.text("DataColumn") or node.text("Expression"):
                     compiler.checked(expression, "", keep_null=True)
+        self._test = None
+        """A check box's value is a condition, in which a cell means what its whole column shows."""
+        if node.tag == "CheckBoxObject" and self.expressions:
+            self._test = compiler.checked(self.expressions[0].text, self.label, is_test=True)
+            unbound = {"DataColumn": "", "Expression": ""}
+            self._states = [node.changed({**unbound, "Checked": state}) for state in ("false", "true")]
         # What it loads, or warns of, belongs to one run.
         self.is_constant = graphics.is_constant(node) and node.tag not in ("BarcodeObject", "SVGObject", "RichObject")
         self.leaves_gap = is_pure and not self.is_constant and node.tag in ("BarcodeObject", "CheckBoxObject")
@@ -69,13 +76,20 @@ class DrawingDesign(Design):
         return size_within(self.node, width, height, run)
 
     def value(self, run: Run) -> bool | str | None:
-        return graphics.shown_value(self.node, run)
+        return graphics.shown_value(self._current(run), run)
+
+    def _current(self, run: Run) -> Node:
+        try:
+            return self._states[is_checked(self._test(run))] if self._test else self.node
+        except ReportError as error:
+            raise named(error, self.label) from error
 
     def content(self, run: Run, width: float, height: float) -> list[Item] | None:
         """None when it hides itself."""
+        node = self._current(run)
         try:
-            items = graphics.draw(self.node, width, height, run)
-            return None if not items and graphics.is_hidden(self.node, run) else items
+            items = graphics.draw(node, width, height, run)
+            return None if not items and graphics.is_hidden(node, run) else items
         except ReportError as error:
             raise named(error, self.label) from error
 
