@@ -171,3 +171,13 @@ def test_a_check_box_reads_flags_as_a_condition_does(binding):
 def test_a_line_of_declarations_leaves_nothing(line, rest):
     template = open_template(f"{line}\n{rest}".encode(), "t.txt")
     assert output_of(template, column("a"), {}, Environment("en-US")).files[0].decode() == rest
+
+
+def test_one_format_serves_an_amount_beside_a_date_and_a_duration():
+    shown = text("[T.A] [new DateTime(2026, 3, 1)] [2.5m]", Format="Currency", Width=400)
+    assert frx(column("0:50"), shown, A="TimeSpan") == "00:50:00 3/1/2026 12:00:00 AM $2.50"
+
+
+def test_an_undeclared_duration_alone_is_no_amount():
+    with pytest.raises(ReportError, match="TotalHours"):
+        value(column("0:50"), "T.A", Format="Currency")

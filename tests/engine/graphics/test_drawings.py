@@ -1,3 +1,4 @@
+import re
 from base64 import b64encode
 from io import BytesIO
 
@@ -177,3 +178,12 @@ def test_long_rich_text_breaks_across_pages_and_loses_no_line():
     template = rich("".join(rf"line{n}\par " for n in range(60)), CanGrow=True, CanBreak=True)
     assert len(lines(template)) > 2
     assert pdf_text(exported(template)).split() == [f"line{n}" for n in range(60)]
+
+
+def test_a_chart_reads_undeclared_cells_by_their_values():
+    cells = [("March", "$3.00", "Yes"), ("April", "$9.00", "No"), ("January", "$1,200.00", "Yes"), ("May", "$5", "Yes")]
+    tables = {"Sales": [dict(zip(("Who", "Sum", "Paid"), row, strict=True)) for row in cells]}
+    template = chart("Pie", 'Label="#VALX=#VALY" CustomProperties="PieLabelStyle=Outside"', Filter="[Sales.Paid]")
+    undeclared = re.sub(b"<Column .*?</Column>", b"", template)
+    words = pdf_text(exported(undeclared, tables=tables)).split()
+    assert sorted(words) == ["January=1200", "March=3", "May=5"]

@@ -53,6 +53,15 @@ class DisplayFormat:
         self.style = style
         self.pattern = pattern
 
+    @cached_property
+    def beside_amounts(self) -> "DisplayFormat":
+        """For a text whose one format serves an amount and a date or a name: only numbers take it."""
+
+        def text(value: Any) -> str:
+            return to_text(value, self.culture) if isinstance(value, datetime | timedelta | bool) else self.text(value)
+
+        return DisplayFormat(self.kind, text, self.culture, self.style, self.pattern)
+
     def for_type(self, type_name: str) -> Formatter:
         """The quickest function for values of one C# type."""
         if type_name == "DateTime":

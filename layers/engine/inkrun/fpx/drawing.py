@@ -56,6 +56,12 @@ class _Finished:
     def evaluate(self, expression: str, *, keep_null: bool = False) -> object:
         return None
 
+    def holds(self, condition: str) -> bool:
+        return False
+
+    def held(self, expression: str) -> object:
+        return None
+
     def expand(self, node: Node, text: str) -> str:
         return text
 

@@ -20,6 +20,7 @@ from inkrun.banded.layout.first_rows import Opening
 from inkrun.banded.layout.pager import Pager
 from inkrun.banded.layout.parts import Design, Part
 from inkrun.banded.layout.session import Script, Session
+from inkrun.banded.layout.text_code import in_cell, kinds_formatted
 from inkrun.banded.layout.totals import Totals
 from inkrun.banded.layout.waiting import Moment, Waiting
 from inkrun.banded.sources.walking import follow
@@ -30,12 +31,14 @@ from inkrun.formats.general import to_text
 from inkrun.prepared import Page, Prepared
 
 if TYPE_CHECKING:
+    from inkrun.banded.layout.expression import Expression
     from inkrun.banded.layout.plan import Plan
     from inkrun.banded.layout.ties import Ties
     from inkrun.banded.sources.dictionary import Link, Source
     from inkrun.banded.sources.routes import Route, Step
     from inkrun.banded.sources.tables import Tables
     from inkrun.environment import Environment
+    from inkrun.formats.display import DisplayFormat
     from inkrun.frx.node import Node
 
 T = TypeVar("T")
@@ -502,13 +505,27 @@ class Run:
         manner = {"keep_null": True} if keep_null else {}
         return self.plan.cache.expression(expression, "", **manner)(self) if expression.strip() else None
 
+    def holds(self, condition: str) -> bool:
+        return bool(self.plan.cache.expression(condition, "", is_test=True)(self))
+
+    def held(self, expression: str) -> object:
+        read = self.plan.cache.expression(expression, "")
+        return self.tables.held(read.readings, read(self))
+
     def expand(self, node: Node, text: str) -> str:
         pieces = split_text(text, node.text("Brackets", "[,]"))
-        formats = iter(self.plan.cache.formats(node, sum(not isinstance(piece, str) for piece in pieces)))
+        count = sum(not isinstance(piece, str) for piece in pieces)
+        formats = iter(self.plan.cache.formats(node, count))
+
+        def shown(read: Expression, display: DisplayFormat) -> str:
+            kinds = kinds_formatted(display, read, is_alone=len(pieces) == 1)
+            value = in_cell(read, kinds, self, read(self)) if kinds else read(self)
+            return (display.beside_amounts if count > 1 else display).text(value)
+
         return "".join(
             piece
             if isinstance(piece, str)
-            else next(formats).text(self.plan.cache.expression(piece.text, node.label)(self))
+            else shown(self.plan.cache.expression(piece.text, node.label), next(formats))
             for piece in pieces
         )
 

@@ -20,11 +20,7 @@ if TYPE_CHECKING:
     from inkrun.csharp.context import Context
 from inkrun.formats.display import DisplayFormat
 
-_FORMATTED: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys(("Number", "Currency", "Percent"), ("Decimal",)),
-    **dict.fromkeys(("Date", "Time"), ("DateTime", "TimeSpan")),
-    "Custom": ("Decimal", "DateTime", "TimeSpan"),
-}
+_VALUES = ("Decimal", "DateTime", "TimeSpan")
 NO_HIGHLIGHT = -1
 
 
@@ -77,15 +73,17 @@ def _text(wording: Wording, context: Context) -> ast.expr:
     """Also leaves the last expression's value in the variable `value`, which highlights read."""
     pieces, formats = wording.pieces, iter(wording.formats)
     joined: list[ast.expr] = []
+    count = sum(not isinstance(piece, str) for piece in pieces)
     for piece in pieces:
         if isinstance(piece, str):
             joined.append(ast.Constant(piece))
             continue
         display = next(formats)
-        write = writer(wording.blanks, display, piece.type)
-        node, kinds = piece.node, _FORMATTED.get(display.kind)
-        if kinds and piece.reads_untyped and piece.type == "object" and (display.kind != "Custom" or len(pieces) == 1):
-            node = syntax.call(context.constant(partial(_in_cell, piece, kinds)), syntax.name("run"), node)
+        if display.style and count > 1 and (piece.is_name or piece.type == "DateTime"):
+            display = display.beside_amounts
+        write, node = writer(wording.blanks, display, piece.type), piece.node
+        if kinds := kinds_formatted(display, piece, is_alone=len(pieces) == 1):
+            node = syntax.call(context.constant(partial(in_cell, piece, kinds)), syntax.name("run"), node)
         written: ast.expr = ast.NamedExpr(ast.Name("value", ast.Store()), node)
         if not (piece.is_text and write is wording.formats[0].text and display.kind == "General"):
             written = syntax.call(context.constant(write), written)
@@ -95,7 +93,16 @@ def _text(wording: Wording, context: Context) -> ast.expr:
     return joined[0] if len(joined) == 1 else ast.JoinedStr(joined)
 
 
-def _in_cell(piece: Expression, kinds: tuple[str, ...], run: Run, value: object) -> object:
+def kinds_formatted(display: DisplayFormat, piece: Expression, *, is_alone: bool) -> tuple[str, ...]:
+    """The kinds of value that a format looks for in an undeclared cell. Alone, the wrong kind is an error."""
+    if not (piece.reads_untyped and piece.type == "object"):
+        return ()
+    if display.kind in ("Date", "Time"):
+        return _VALUES[1:]
+    return _VALUES if is_alone and (display.style or display.kind == "Custom") else _VALUES[:1] * bool(display.style)
+
+
+def in_cell(piece: Expression, kinds: tuple[str, ...], run: Run, value: object) -> object:
     """A format goes by the amount or date in an undeclared column's text."""
     return held_as(value, run.tables.untyped(piece.readings), kinds, run.tables.zone) if type(value) is str else value
 

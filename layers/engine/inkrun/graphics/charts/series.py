@@ -190,14 +190,14 @@ def _bound_points(
     found = {} if split_by else {look.name: (look.name, look, binding, list[Point]()) for look, binding in plans}
     for _ in context.each_row(node.text("DataSource"), node.text("Filter")):
         for look, binding in plans[:1] if split_by else plans:
-            if not binding.text("YValue1") or (binding.text("Filter") and not context.evaluate(binding.text("Filter"))):
+            if not binding.text("YValue1") or (binding.text("Filter") and not context.holds(binding.text("Filter"))):
                 continue
             name = context.to_text(context.evaluate(split_by)) if split_by else look.name
             points = found.setdefault(name, (name, look, binding, []))[3]
-            x, y, color, label = (
-                context.evaluate(binding.text(key)) if binding.text(key) else None
-                for key in ("XValue", "YValue1", "Color", "Label")
-            )
+            x, color, label = (context.evaluate(binding.text(key)) for key in ("XValue", "Color", "Label"))
+            if type(x) is str and isinstance(held := context.held(binding.text("XValue")), datetime | str):
+                x = held  # a date or a month, so that it sorts as one
+            y = context.held(binding.text("YValue1"))
             if y is None:
                 continue
             if not isinstance(y, int | float | Decimal) or not math.isfinite(y):
