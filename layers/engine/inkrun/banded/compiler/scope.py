@@ -4,31 +4,25 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from datetime import datetime, timedelta
-from decimal import Decimal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from inkrun import limits
+from inkrun.banded.compiler import undeclared
 from inkrun.banded.layout import syntax
 from inkrun.banded.layout.expression import Expression, function_of
 from inkrun.banded.layout.totals import Total
 from inkrun.banded.layout.variables import BACK_PAGE_MACROS, COUNTS, MACROS, VARIABLES
 from inkrun.banded.sources.dictionary import Column, Dictionary, Link, Parameter, Route
 from inkrun.banded.sources.tables import Reading
-from inkrun.csharp import arithmetic
 from inkrun.csharp.context import Context
 from inkrun.csharp.faults import FAULTS
 from inkrun.csharp.fragments import VALUE_TYPES, Fragment, Names, null_value, static_type
-from inkrun.data import convert_value, type_name
-from inkrun.data.dressed import cell_as, held_as, home_of
-from inkrun.data.keys import KeyColumn
-from inkrun.data.numbers import is_number
+from inkrun.data import type_name
 from inkrun.data.parameters import needs_a_value, not_set
-from inkrun.errors import DataError, TemplateError
-from inkrun.formats.general import SavedText
+from inkrun.errors import TemplateError
 
 if TYPE_CHECKING:
     from inkrun.banded.layout.run import Run
@@ -37,7 +31,6 @@ if TYPE_CHECKING:
 _PLAIN_NAME = re.compile(r"[^\W\d][\w #]*(?:\.[\w #]+)*")
 _NOT_CODE = re.compile(r'"(?:\\.|[^"\\])*"|\[[^\[\]"]*\]')
 _EQUALITY = re.compile(r"\[([^\[\]]+)\]\s*==\s*\[([^\[\]]+)\]\s*(?:&&[^|?]*)?")
-_is_bare = re.compile(r"[\w.+ -]*").fullmatch  # as a code may be, unlike $0.00 or 1,200
 _VARIABLES = {name.casefold(): name for name in VARIABLES}
 # What the data's readers give for these types.
 _READ_AS = {
@@ -47,8 +40,6 @@ _READ_AS = {
     "DateOnly": "DateTime",
     "TimeOnly": "TimeSpan",
 }
-_TIMES = {datetime: "DateTime", timedelta: "TimeSpan"}
-_HELD = ("Decimal", *_TIMES.values())
 
 
 class Scope:
@@ -152,28 +143,33 @@ class Scope:
         if not self._current.reads_untyped:
             return None
         return syntax.call(
-            self._context.constant(partial(_cells_equal, self._current.readings)), syntax.name("run"), left, right
+            self._context.constant(partial(undeclared.are_equal, self._current.readings)),
+            syntax.name("run"),
+            left,
+            right,
         )
 
     def _calculate(self, sign: str, left: ast.expr, right: ast.expr) -> ast.expr | None:
         if not self._current.reads_untyped:
             return None
-        function = partial(_cells_calculated, self._current.readings, sign)
+        function = partial(undeclared.calculated, self._current.readings, sign)
         return syntax.call(self._context.constant(function), syntax.name("run"), left, right)
 
     def _compared(self, sign: str, left: ast.expr, right: ast.expr) -> ast.expr | None:
         if not self._current.reads_untyped:
             return None
-        function = partial(_cells_compared, self._current.readings, sign)
+        function = partial(undeclared.compared, self._current.readings, sign)
         return syntax.call(self._context.constant(function), syntax.name("run"), left, right)
 
     def _held(self, value: ast.expr, expression: Expression) -> ast.expr:
-        return syntax.call(self._context.constant(partial(_in_cell, expression.readings)), syntax.name("run"), value)
+        return syntax.call(
+            self._context.constant(partial(undeclared.in_cell, expression.readings)), syntax.name("run"), value
+        )
 
     def _needed_as(self, value: ast.expr, kind: str, function: str) -> ast.expr:
         if not self._current.reads_untyped:
             return value
-        read = partial(_cell_as, self._current.readings, kind, function)
+        read = partial(undeclared.read_as, self._current.readings, kind, function)
         return syntax.call(self._context.constant(read), syntax.name("run"), value)
 
     @contextmanager
@@ -366,7 +362,7 @@ class Scope:
         elif text:
             term = total.term = self.compile(text, label) if text != "1" else self._one(label)
             if total.kind == "CountDistinct" and term.reads_untyped:
-                term.node = syntax.call(self._context.constant(_identity), syntax.name("run"), term.node)
+                term.node = syntax.call(self._context.constant(undeclared.identity), syntax.name("run"), term.node)
                 term.column = None
                 self._give_function(term, ["run"])
             elif total.kind != "Count" and term.reads_untyped:
@@ -394,80 +390,6 @@ def _of_no_rows(run: Run, total: Total, is_alone: bool) -> object:
     if kind == "DateTime" or (kind == "string" and not is_untyped):
         return None if is_alone else null_value(kind)
     return 0
-
-
-def _in_cell(readings: Iterable[Reading], run: Run, value: object) -> object:
-    return run.tables.held(readings, value)
-
-
-def _cell_as(readings: Iterable[Reading], kind: str, function: str, run: Run, value: object) -> object:
-    if kind == "Boolean" and (value is None or type(value) in (int, Decimal)):
-        return bool(value)
-    if type(value) is not str:
-        return value
-    if not kind:
-        return run.tables.held(readings, value)
-    columns = run.tables.untyped(readings)
-    if kind == "Pattern":
-        return SavedText(value, partial(_to_format, value, columns, _HELD, run)) if home_of(value, columns) else value
-    if function.startswith("Format"):
-        currency = run.plan.context.culture.currency.symbol if function == "FormatCurrency" else ""
-        return _to_format(value, columns, _HELD if kind == "Decimal" else [kind], run, currency)
-    typed = cell_as(value, columns, kind, run.tables.zone)
-    return False if typed is None and kind == "Boolean" else typed
-
-
-def _to_format(text: str, columns: list[KeyColumn], kinds: Collection[str], run: Run, currency: str) -> object:
-    if currency and (home := home_of(text, columns)):
-        home.table.check_currency(home.name, [currency])
-    return held_as(text, columns, kinds, run.tables.zone)
-
-
-def _cells_compared(readings: Iterable[Reading], sign: str, run: Run, left: object, right: object) -> Sequence[object]:
-    if str not in (type(left), type(right)) or (sign in ("==", "!=") and type(left) is type(right)):
-        return left, right
-    return _as_times(run, run.tables.held(readings, left), run.tables.held(readings, right))
-
-
-def _as_times(run: Run, *sides: object) -> Sequence[object]:
-    """Beside a duration or a date, a text such as "0:30" is one too."""
-    kind = next((name for side in sides for known, name in _TIMES.items() if isinstance(side, known)), "")
-    return [convert_value(side, kind, run.tables.zone) if kind and type(side) is str else side for side in sides]
-
-
-def _cells_calculated(readings: Iterable[Reading], sign: str, run: Run, left: object, right: object) -> object:
-    """`$120` + 15 is 135, but beside words an amount stays as it is written."""
-    if str in (type(left), type(right)):
-        held = run.tables.held(readings, left), run.tables.held(readings, right)
-        left, right = (left, right) if any(isinstance(one, str) for one in held) else held
-    return arithmetic.calculate(run.plan.context, sign, left, right)
-
-
-def _identity(run: Run, value: object) -> object:
-    return run.tables.sameness.identity(value)
-
-
-def _cells_equal(readings: Iterable[Reading], run: Run, left: Any, right: Any) -> bool:
-    """`==`, where a column has no declared type. One table's codes may be read as text, and another's as numbers."""
-    sameness = run.tables.sameness
-    if sameness.odd_keys and (match := sameness.keys_match(left, right)) is not None:
-        return match
-    kinds = {type(left), type(right)}
-    if kinds == {str}:
-        return left == right or sameness.texts_match(left, right)
-    if kinds in ({bool, str}, {bool, int}, {bool, Decimal}):
-        return _cell_as(readings, "Boolean", "", run, left) == _cell_as(readings, "Boolean", "", run, right)
-    if str in kinds:
-        left, right = map(sameness.meant, (left, right))
-        with suppress(DataError):  # a word is simply not equal to a time
-            left, right = _as_times(run, left, right) if left != "" != right else (left, right)
-        kinds = {type(left), type(right)}
-    if kinds in ({str, int}, {str, Decimal}):
-        text = left if type(left) is str else right
-        if not _is_bare(text) and is_number(text):
-            raise DataError(f"the text {text[:40]!r} is compared with a number; declare its column as System.Decimal")
-        return str(left) == str(right)
-    return arithmetic.equal(left, right) and (Decimal not in kinds or sameness.stay_equal(left, right))
 
 
 def _column_type(data_type: str) -> str:

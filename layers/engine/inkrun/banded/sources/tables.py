@@ -19,6 +19,7 @@ from inkrun.data.keys import KeyColumn
 from inkrun.data.names import suggestion
 from inkrun.data.reach import ByRow, Cut, OnDemand, Part, Related, Share, part_of
 from inkrun.data.sameness import Sameness
+from inkrun.data.spelling import NULLS
 from inkrun.errors import DataError, TemplateError
 from inkrun.notes import nulls_note
 from inkrun.template import connection_advice
@@ -148,6 +149,24 @@ class Tables(dict[Reading, Any]):
             if (count := self._count_nulls(one))
         }
         return [nulls_note(count, name, zero) for (name, zero), count in sorted(counts.items())] if counts else []
+
+    def empty_cells_notes(self, readings: Iterable[Reading], rows: Sequence[int]) -> list[str]:
+        """The same, for the undeclared columns that have no value in these rows, one for each source."""
+        return [
+            nulls_note(count, f"{one.column.source.name}.{one.column.name}")
+            for one in readings
+            if one.is_untyped and self.held([one], self[one][rows[one.source.index]]) is None
+            if (count := self._count_empty(one))
+        ]
+
+    def _count_empty(self, reading: Reading) -> int:
+        table = self.table(reading.column.source)
+
+        def count() -> int:
+            cells = self._values(table, reading.column)
+            return sum(cell is None or (type(cell) is str and cell.strip().lower() in NULLS) for cell in cells)
+
+        return table.derived(("empty", reading.column), count)
 
     def _count_nulls(self, column: Column) -> int:
         table = self.table(column.source)
