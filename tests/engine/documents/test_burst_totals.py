@@ -451,6 +451,7 @@ def test_a_grand_total_beside_the_recipients_figures_is_not_their_own(printed, t
             + "{{ sum(Meters) }}",
             "4 4",
         ),
+        (each('{{ t.Buildings|sum("Cost") }}'), "1000"),
         (each("{{ loop.index }} of {{ Tenants|length }}"), "1 of 1"),
         (each(f"{{{{ {OWN} }}}} {{{{ Meters|selectattr('Tenant', 'eq', t.Id)|sum('Use') }}}}"), "4 4"),
         (f"{{% for m in Tenants.Meters %}}{{{{ m.Use / {ALL} }}}} {{% endfor %}}", "0.25 0.75"),

@@ -167,7 +167,9 @@ def is_checked(seed):
     stretch, own = case.loops.get(case.print_on, ()), case.loops[case.reader]
     is_outside = own[: len(stretch)] != stretch
     is_among_rows = not is_outside and own != stretch and own[len(stretch)] in case.loops[case.evaluator]
-    if not pages or (case.process_at in ("DataFinished", "GroupFinished") and (is_outside or is_among_rows)):
+    if not pages or (
+        case.process_at in ("DataFinished", "GroupFinished") and (is_among_rows or (is_outside and not own))
+    ):
         return False
     added, read = figures(case, pages)
     for turn, count, figure in read:

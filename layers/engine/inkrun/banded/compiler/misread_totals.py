@@ -168,14 +168,10 @@ class MisreadTotals:
         if stretch is None or (is_carried and waits_for == "Default"):
             return None
         if not set(stretch).issubset(band.loops):
-            if waits_for == "Default" or (waits_for == "ReportFinished" and not is_carried):
-                is_after = waits_for != "Default" or (total.is_reset_first and self._scopes.is_before(feeder, band))
-                if band.loops or not is_after:
-                    return _Fault(total.misread_outside(band))
-                total.outsiders += (band,)
-        elif waits_for == "Default":
+            return None if is_carried else self._fault_outside(band, waits_for, total, feeder)
+        if waits_for == "Default":
             return self._fault_inside(band, total, stretch, feeder)
-        elif not is_carried and not self._is_running(total) and self._waits_too_little(band, design, stretch, feeder):
+        if not is_carried and not self._is_running(total) and self._waits_too_little(band, design, stretch, feeder):
             return _Fault(f"total {name} is read before its rows are added up, even at {waits_for}", "ReportFinished")
         return None
 
@@ -184,6 +180,15 @@ class MisreadTotals:
         is_above = {loop for loop in band.loops if loop in feeder.loops} == set(stretch)
         too_short = {"DataFinished", "GroupFinished"}.difference(_long_enough(band, stretch, feeder))
         return is_above and self._scopes.is_before(band, feeder) and _waits_for(design) in too_short
+
+    def _fault_outside(self, band: Band, waits_for: str, total: Total, feeder: Band) -> _Fault | None:
+        """The band is not in the row or group that the total belongs to. A title or summary may have the only one's."""
+        is_early = waits_for == "Default" and not (total.is_reset_first and self._scopes.is_before(feeder, band))
+        if is_early or (band.loops and waits_for in ("Default", "DataFinished", "GroupFinished", "ReportFinished")):
+            return _Fault(total.misread_outside(band))
+        if waits_for in ("Default", "ReportFinished"):
+            total.outsiders += (band,)
+        return None
 
     def _fault_inside(self, band: Band, total: Total, stretch: Sequence[Band], feeder: Band) -> _Fault | None:
         """The band is in the row or group that the total belongs to."""

@@ -72,7 +72,7 @@ def _beside(items: Any, *use: Any) -> Any:
         is_below, own = view.table.name in division.below, (division.recipients, *division.below)
         # Rows that are found by such a key are all here, or other checks find that they are not.
         keys = {key for pair in division.keys if pair[0] in own or not is_below for key in pair[1::2]}
-        if not rows.is_whole_table:
+        if rows.is_above or not rows.is_whole_table:
             means_all = not total.is_plain and _lacks_children(rows, share)
         else:
             means_all = total.has_own if is_below else not total.is_plain

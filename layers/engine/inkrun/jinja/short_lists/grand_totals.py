@@ -36,19 +36,24 @@ def grand_totals(flow: Flow, searched: Collection[int]) -> dict[int, set[GrandTo
     for loop in flow.all(nodes.For):
         tables = tuple(sorted(flow.tables(loop.iter)))
         key = _column_of(loop.iter) if getattr(loop.iter, "name", "") == "groupby" else ""
-        parts = {id(part): part for part in flow.parts(*loop.body, wholly=True)}
-        earlier = [one for part in parts.values() for one in flow.keeping(name_of(part)) if flow.ends_before(one, loop)]
-        kept = [one.iter for one in earlier if not one.find(nodes.Compare)]
-        for items, is_plain in (*_asked(parts.values(), flow), *((items, False) for items in kept)):
-            for stage in flow.stages(items, but=[loop.iter]):
-                # A macro's list may come from another call, outside the loop.
-                if (name := fold(_table_named(stage, flow) or _children_named(stage))) and (
-                    id(stage) in parts or stage is start_of(items)
-                ):
-                    has_own = name in parted or bool(key and name in tables)
-                    chosen_by = tuple(_columns_between(stage, items, flow))
-                    found[id(stage)].add(GrandTotal(tables, key, chosen_by, is_plain, has_own))
+        for name, start, items, is_plain in _lists_used(loop, flow):
+            has_own = name in parted or bool(key and name in tables)
+            found[id(start)].add(
+                GrandTotal(tables, key, tuple(_columns_between(start, items, flow)), is_plain, has_own)
+            )
     return found
+
+
+def _lists_used(loop: nodes.For, flow: Flow) -> Iterator[tuple[str, nodes.Node, nodes.Node, bool]]:
+    """Each list of which a turn uses all rows: its table's name, the node that names it, the list, and `is_plain`."""
+    parts = {id(part): part for part in flow.parts(*loop.body, wholly=True)}
+    earlier = [one for part in parts.values() for one in flow.keeping(name_of(part)) if flow.ends_before(one, loop)]
+    added_up = [(one.iter, False) for one in earlier if not one.find(nodes.Compare)]
+    for items, is_plain in (*_asked(parts.values(), flow), *added_up):
+        for stage in flow.stages(items, but=[loop.iter]):
+            name = member[1] if (member := member_of(stage)) else _table_named(stage, flow)
+            if name and (id(stage) in parts or stage is start_of(items)):  # and not a macro's list from another call
+                yield fold(name), stage, items, is_plain
 
 
 def _asked(parts: Iterable[nodes.Node], flow: Flow) -> Iterator[tuple[nodes.Node, bool]]:
@@ -76,10 +81,6 @@ def _table_named(node: nodes.Node, flow: Flow) -> str:
     if (member := member_of(node)) and name_of(member[0]) == "tables":
         return member[1]
     return node.name if isinstance(node, nodes.Name) and not flow.is_defined(node) else ""
-
-
-def _children_named(node: nodes.Node) -> str:
-    return member[1] if (member := member_of(node)) else ""
 
 
 def _columns_between(table: nodes.Node, items: nodes.Node, flow: Flow) -> Iterator[str]:
