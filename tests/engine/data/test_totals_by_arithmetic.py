@@ -99,6 +99,29 @@ def test_real_rows_that_add_up_are_data(rows):
     assert len(text(spaced(rows))) == len(text(spaced(rows), totals="skip")) == len(rows.split())
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ",Balance_b/f,50.00 01/10/2026,Rent,120.00 18/10/2026,Rent,120.00 ,Balance_c/f,290.00",
+        "01/10/2026,Rent,120.00 31/10/2026,Closing_balance,120.00",
+        "J1,13/10/2026,42.50 J2,14/10/2026,10.00 TRAILER,2,52.50",
+        "J1,13/10/2026,42.50 1_job,,42.50",
+        "a,10 b,20 2_items,30",
+    ],
+)
+def test_a_label_or_a_count_gives_a_short_tables_total_away(rows):
+    with pytest.raises(DataError, match=r"looks like a total.*footer-rows=1"):
+        text(spaced(rows))
+    assert len(text(spaced(rows), footer_rows="0")) == len(rows.split())
+
+
+@pytest.mark.parametrize(
+    "rows", ["Car,1,10 Van,1,20 Trailer,2,30", "6_eggs,10 4_rolls,20 2_loaves,30", "a,10 b,20 2_items,35"]
+)
+def test_real_rows_with_such_labels_are_data(rows):
+    assert len(text(spaced(rows))) == 3
+
+
 def real_table(rng):
     rows, balance = [], Decimal(0)
     kinds = rng.sample(["id", "count", "round", "pay", "skewed", "signed", "balance", "note"], rng.randint(1, 4))

@@ -51,7 +51,6 @@ def in_order(language, cells, column="A", kind=""):
         ("A", "10 High Street|9 High Street"),
         ("A", "10A|9A"),
         ("A", "100 L|42 L"),
-        ("A", "10m|9m"),
         ("A", "10 kg|2 kg|500 g|750 ml"),
     ],
 )

@@ -1,7 +1,7 @@
 """An HTML template's tables as a workbook."""
 
 import random
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from decimal import Decimal
 from io import BytesIO
 
@@ -42,6 +42,8 @@ def values(sheet):
         ("{{ T.Qty|currency('EUR') }}", 7, "\\€#,##0.00"),
         ("{{ T.Qty|number }} CHF", 7, "#,##0.00 \\C\\H\\F"),
         ("${{ T.Qty }}", 7, "$0"),
+        ("VAN {{ T.Qty }}", "VAN 7", "General"),
+        ("{{ T.Qty }} OFF", "7 OFF", "General"),
         ("{{ 0.075|percent(1) }}", 0.075, "#,##0.0%"),
         ("{{ T.Day|date('dd.MM.yyyy') }}", datetime(2026, 3, 31), "dd.mm.yyyy"),
         ("{{ T.Day|add_days(1) }}", datetime(2026, 4, 1), "yyyy-mm-dd"),
@@ -165,3 +167,9 @@ def test_what_cannot_be_a_workbook_is_refused(source, options, message):
 def test_an_undeclared_column_of_amounts(cells, expected):
     sheet = book("<table>{% for r in T %}<tr><td>{{ r.A }}{% endfor %}</table>", [{"A": cell} for cell in cells]).active
     assert [(cell.value, cell.number_format) for cell in sheet["A"]] == expected
+
+
+def test_an_undeclared_duration_is_one():
+    rows = [{"Code": "0:41", "Span": None, "Wait": "0:41", "At": "5:00 PM"}]
+    sheet = book("<table><tr><td>{{ T.Wait }}<td>{{ T.At }}<td>{{ T.Code }}</table>", rows).active
+    assert values(sheet) == [[timedelta(minutes=41), time(17), "0:41"]]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import zipfile
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from inkrun.burst.rows import row_failure
-from inkrun.data.months import Month
+from inkrun.data.own_order import OwnOrder
 from inkrun.errors import DataError
 from inkrun.expressions import check_syntax, require_names
 from inkrun.formats.collation import SortKey, collation
@@ -56,7 +56,7 @@ def select(burst: Burst, when: str | None, order_by: str | None, locale: str) ->
 def _sort_key(value: object, text_key: SortKey) -> tuple[int, Any]:
     if value is None or value == "":
         return 0, 0
-    if isinstance(value, int | float | Decimal | Month):
+    if isinstance(value, int | float | Decimal | timedelta | OwnOrder):
         return 1, value
     if isinstance(value, datetime):
         return 2, value.replace(tzinfo=None)

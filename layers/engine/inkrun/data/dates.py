@@ -11,17 +11,19 @@ from inkrun.data.spelling import BadValue, Spelling, refuted
 ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d(?::?\d\d)?)?)?")
 NOT_A_DATE = "is not a date; write it as 2026-03-31, or give a spreadsheet's cell a date format"
 is_duration = re.compile(
-    r"\s*-?(?:(?:\d+\.)?\d+:\d\d(?::[\d.]+)?(?i:\s*[ap]\.?m\.?)?|P(?:\d+D|(?:\d+D)?T(?:[\d.]+[HMS])+))\s*"
+    r"\s*-?(?:(?:\d+\.)?\d+:\d\d(?::[\d.]+)?(?i:\s*[ap]\.?m\.?)?|P(?:\d+D|(?:\d+D)?T(?:[\d.]+[HMS])+)"
+    r"|(?:0?[1-9]|1[0-2])(?:\.[0-5]\d)?(?i: ?[ap]\.?m\.?)|\d+h(?: ?\d+m(?:ins?)?)?)\s*"
 ).fullmatch
 _is_surely_a_date = re.compile(r"\d\d?/\d\d?/\d\d|\d\d?([-.])\d\d?\1(?:19|20)\d\d").match
 _TIME_OF_DAY = re.compile(r"(?i)\s*(0?[1-9]|1[0-2]):([0-5]\d)(?::([0-5]\d))?\s*([ap])\.?m\.?\s*")
+_HOURS_AND_MINUTES = re.compile(r"(-)?(?=\d)()(?:(\d{1,7})h ?)?(?:(\d{1,9})m(?:ins?)?)?()")
 _CLOCK = (
     r"(?i)(?:T|\b)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
     r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?P<utc>Z|UTC|GMT)?\s*(?P<offset>[-+]\d\d(?::?\d\d)?)?$"
 )
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
-_FILLERS = {"st", "nd", "rd", "th", "of", "de", "er", "г", "年", "月", "日"} | {
+_FILLERS = {"at", "st", "nd", "rd", "th", "of", "de", "er", "г", "年", "月", "日"} | {
     day[:length] for day in _WEEKDAYS.split() for length in (3, 9)
 }
 _MONTH_LANGUAGES = ("de", "fr", "es", "it", "pt", "nl", "da", "sv", "pl", "ru")
@@ -103,7 +105,7 @@ def _orders(unordered: dict[str, dict[str, datetime]]) -> tuple[list[str], bool]
 
 def _readings(text: str) -> dict[str, datetime]:
     """The dates that a text can mean, by the order of its parts; under "" when its spelling fixes the order."""
-    clock = re.search(_CLOCK, text)
+    clock = re.search(_CLOCK, text := _with_colon(text))
     day_text = (text[: clock.start()] if clock else text).strip(" ,")
     if len(day_text) > 60 or re.search(r"[^\w\s,./'-]", day_text):
         raise ValueError(text)
@@ -138,6 +140,13 @@ def _readings(text: str) -> dict[str, datetime]:
     return readings
 
 
+def _with_colon(text: str) -> str:
+    """9am, 11.15pm, and 08.45 or 0845 after a date."""
+    text = re.sub(r"(?<=[-./ ]\d{4})(,? (?:at )?(?:\d\d?(?=\.)|\d\d))\.?(\d\d)$", r"\1:\2", text)
+    half = r"(?i)(?<!\S)(\d\d?)(?:\.(\d\d))?(?= ?[ap]\.?m\.?$)"
+    return re.sub(half, lambda clock: f"{clock[1]}:{clock[2] or '00'}", text)
+
+
 def full_year(short: int) -> int:
     return short + (2000 if short <= _LAST_SHORT_YEAR else 1900)
 
@@ -148,6 +157,8 @@ def _at(day: datetime, clock: re.Match[str] | None) -> datetime:
     hour = int(clock["hour"])
     if clock["half"] and hour <= 12:
         hour = hour % 12 + (12 if clock["half"].lower() == "p" else 0)
+    if (hour, int(clock["minute"]), int(clock["second"] or 0)) == (24, 0, 0):
+        day, hour = day + timedelta(days=1), 0
     zone = UTC if clock["utc"] else None
     if offset := clock["offset"]:
         span = timedelta(hours=int(offset[1:3]), minutes=int(offset[3:].lstrip(":") or 0))
@@ -186,15 +197,15 @@ def _foreign_months() -> dict[str, set[int]]:
 
 
 def read_duration(text: str) -> timedelta:
-    """A TimeSpan as a clock shows it (5:00 PM), as .NET prints it (1.02:30:00) or as XML Schema does (P1DT2H30M)."""
-    if clock := _TIME_OF_DAY.fullmatch(text):
+    """A TimeSpan as people write it (5:00 PM, 1h 20m), as .NET does (1.02:30:00) or as XML Schema does (P1DT2H30M)."""
+    if clock := _TIME_OF_DAY.fullmatch(_with_colon(text) if text[-1:] in "mM." else text):
         hour = int(clock[1]) % 12 + 12 * (clock[4].lower() == "p")
         return timedelta(hours=hour, minutes=int(clock[2]), seconds=int(clock[3] or 0))
     seconds = r"(\d{1,9}(?:\.\d+)?)"
     match = re.fullmatch(rf"(-)?(?:(\d{{1,7}})\.)?(\d{{1,7}}):([0-5]\d)(?::{seconds})?", text) or re.fullmatch(
         rf"(-)?P(?=.)(?:(\d{{1,7}})D)?(?:T(?:(\d{{1,7}})H)?(?:(\d{{1,9}})M)?(?:{seconds}S)?)?", text
     )
-    if match is None:
+    if (match := match or _HOURS_AND_MINUTES.fullmatch(text)) is None:
         raise BadValue(text, "is not a time span, such as 08:30:00")
     days, hours, minutes, rest = (float(part or 0) for part in match.groups()[1:])
     span = timedelta(days=days, hours=hours, minutes=minutes, seconds=rest)

@@ -14,6 +14,7 @@ from inkrun.data.keys import KeyColumn
 from inkrun.data.months import are_months, have_years, month_in
 from inkrun.data.numbers import PLAIN, currency_among, is_dressed_dash, is_number, units_among
 from inkrun.data.numerals import Holds, named_as
+from inkrun.data.own_order import look_like_measures, look_like_times, reader
 from inkrun.data.spelling import BLANKS, DASHES, NULLS, BadValue, Spelling, is_in_doubt
 from inkrun.data.table import Table
 from inkrun.errors import DataError, about
@@ -21,11 +22,15 @@ from inkrun.formats.currencies import may_be_one
 
 MONTH = "Month"
 """The kind of a column such as March or Mar-26, which has an order but no type."""
+UNREAD = "Unread"
+"""The kind of a column such as 95 mph or 08:45 on 2/10/2026. It is text in all but its order, and so is not dressed."""
 _SAMPLE = 50  # texts that show what a column holds
 _counts = re.compile(r"[^\D0]").search
 _has_digit = re.compile(r"\d").search
 _is_digits = re.compile(r"\d+|[+0]\d[\d ]{6,}").fullmatch
 _is_no_count = re.compile(r"[+0]\d|\d{7}").match
+_is_three_parts = re.compile(r"\d\d?([-. ])\d\d?\1\d\d").fullmatch
+_is_dotted_code = re.compile(r"\d+(?:\.\d+)*\.\d\d?\.\d+(?:\.\d+)*").fullmatch
 _names_an_address = re.compile(r"(?i)zip|post|plz|phone|mobile|fax|\btel|house").search
 _has_year = re.compile(
     r"(?<!\d)(?:19|20)\d\d(?!\d)|^\d\d?[-./ ]+\w+[-./ ]+\d\d\b|\d[-./ ]*[^\W\d]{3,}[-./ ]*\d\d\b"
@@ -44,9 +49,14 @@ class Dressed(NamedTuple):
 
 def dressed(table: Table, name: str) -> Dressed | None:
     """None for any other column. The whole column decides, so every document of a burst gets the same answer."""
-    if table.column_type(name) != "System.String":
-        return None
-    return table.derived(("dressed", name), lambda: _dressed(table, name))
+    column = _judged(table, name)
+    return column if column and column.kind != UNREAD else None
+
+
+def order_kind(table: Table, name: str) -> str:
+    """What a column's texts are ordered as: a `Dressed.kind`, UNREAD, or nothing where the alphabet is right."""
+    column = _judged(table, name)
+    return column.kind if column else ""
 
 
 def kind_of(cells: list[Any]) -> str:
@@ -54,6 +64,8 @@ def kind_of(cells: list[Any]) -> str:
     sample = _sample(cells)
     if _mostly(_is_date, sample):  # first, since 31.01.26 has the look of a number too
         return "DateTime"
+    if _mostly(_is_dotted_code, sample) or (look_like_times(sample) and not _mostly(is_duration, sample)):
+        return MONTH if are_months(sample) else ""
     if _mostly(lambda text: is_number(text) or is_dressed_dash(text), sample):
         return "Decimal" if len(units_among(sample)) < 2 else ""
     return "TimeSpan" if _mostly(is_duration, sample) else MONTH if are_months(sample) else ""
@@ -66,16 +78,18 @@ def is_matched_by_value(table: Table, name: str) -> bool:
     return table.shows(name, has_dress) or table.numerals(name, UTC).holds is Holds.AMOUNTS
 
 
-def home_of(text: object, columns: Iterable[KeyColumn]) -> KeyColumn | None:
-    """The first of these columns that is dressed and has the text."""
+def home_of(
+    text: object, columns: Iterable[KeyColumn], test: Callable[[Table, str], object] = dressed
+) -> KeyColumn | None:
+    """The first of these columns that passes the test and has the text."""
     if type(text) is not str:
         return None
-    return next((one for one in columns if dressed(one.table, one.name) and text in _texts(one.table, one.name)), None)
+    return next((one for one in columns if test(one.table, one.name) and text in _texts(one.table, one.name)), None)
 
 
 def held(value: Any, columns: Sequence[KeyColumn], zone: tzinfo | None) -> Any:
     """To order or calculate with: what a text of one of these columns holds. Anything else stays as it is."""
-    if not (home := home_of(value, columns)):
+    if not (home := home_of(value, columns, _judged)):
         return value
     if columns[1:]:
         check_one_unit(unit for one in columns if dressed(one.table, one.name) for unit in _units(one))
@@ -90,8 +104,8 @@ def cell_as(value: Any, columns: Iterable[KeyColumn], kind: str, zone: tzinfo | 
 
 def held_as(value: Any, columns: Iterable[KeyColumn], kinds: Collection[str], zone: tzinfo | None) -> Any:
     """What a text holds, if its column is dressed as one of these kinds. A word among amounts prints as it is."""
-    home = home_of(value, columns)
-    if not (home and (column := dressed(home.table, home.name)) and column.kind in kinds):
+    home = home_of(value, columns, _judged)
+    if not (home and order_kind(home.table, home.name) in kinds):
         return value
     try:
         return value_in(home.table, home.name, value, zone)
@@ -108,8 +122,10 @@ def check_one_unit(units: Iterable[str]) -> None:
 
 def value_in(table: Table, name: str, text: str, zone: tzinfo | None) -> object:
     """The amount, duration, date or month that a text is, or would be, in a dressed column."""
-    column = dressed(table, name)
+    column = _judged(table, name)
     assert column
+    if column.kind == UNREAD:
+        return table.derived(("own order", name), lambda: _own_order(table, name))(text)
     if column.kind != MONTH:
         return table.value_of(name, text, column.kind, zone)
     has_year = table.derived(("has year", name), lambda: table.shows(name, partial(_have_years, name)))
@@ -157,9 +173,47 @@ def spells_zero(text: str) -> bool:
     return not _counts(text) and any(convert([text], "Decimal", Spelling(mark), UTC)[0] == 0 for mark in ".,")
 
 
+def are_date_like_codes(table: Table, name: str) -> bool:
+    """As a bank's sort code 20-11-12 is."""
+    return named_as(name) is Holds.CODES and table.shows(name, _are_three_parts)
+
+
+def _judged(table: Table, name: str) -> Dressed | None:
+    if table.column_type(name) != "System.String":
+        return None
+    return table.derived(("dressed", name), lambda: _dressed(table, name))
+
+
+def _own_order(table: Table, name: str) -> Callable[[str], object]:
+    return table.shows(name, _reader_under(f"{table.name}.{name}", table.spelling(name).decimal_mark))
+
+
+@lru_cache(maxsize=256)
+def _reader_under(label: str, mark: str) -> Callable[[list[Any]], Callable[[str], object]]:
+    return lambda cells: reader(label, {cell for cell in cells if type(cell) is str}, Spelling(mark))
+
+
+@lru_cache(maxsize=256)
+def _unread_under(name: str) -> Callable[[list[Any]], bool]:
+    return partial(_is_unread, name)
+
+
+def _is_unread(name: str, cells: list[Any]) -> bool:
+    sample = _sample(cells)
+    if not _mostly(_has_digit, sample) or named_as(name) is Holds.CODES:
+        return False
+    return look_like_times(sample) or (not _names_an_address(name) and look_like_measures(name, sample))
+
+
+def _are_three_parts(cells: list[Any]) -> bool:
+    return _mostly(_is_three_parts, _sample(cells))
+
+
 def _dressed(table: Table, name: str) -> Dressed | None:
     kind = table.shows(name, kind_of)
-    if not kind or (kind == "Decimal" and _holds_codes(table, name)):
+    if not kind:
+        return Dressed([], [], UNREAD) if table.shows(name, _unread_under(name)) else None
+    if (kind == "Decimal" and _holds_codes(table, name)) or are_date_like_codes(table, name):
         return None
     nulls = {"DateTime": BLANKS, MONTH: ()}.get(kind, NULLS)
     cells = table.column(name)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from inkrun.data.dates import MONTHS, full_year, month_number
 from inkrun.data.names import words_of
+from inkrun.data.own_order import OwnOrder
 from inkrun.errors import DataError
 
 _parts = re.compile(r"\s*(?:(\d\d?)[-/ ]?)?([^\W\d]{3,12})\.?(?:[-/ ]?['’]?(\d\d?))?\s*").fullmatch
@@ -20,24 +21,12 @@ class _Place(NamedTuple):
     month: int
 
 
-class Month(str):
+class Month(OwnOrder):
     """Mar-26 is a month of 2026 or a day of March. Unless its column shows which, both must give the same order."""
 
     __slots__ = ("_has_year", "_place")
     _has_year: bool
     _place: _Place
-
-    def __lt__(self, other: str) -> bool:
-        return self._order(other) < 0
-
-    def __gt__(self, other: str) -> bool:
-        return self._order(other) > 0
-
-    def __le__(self, other: str) -> bool:
-        return self._order(other) <= 0
-
-    def __ge__(self, other: str) -> bool:
-        return self._order(other) >= 0
 
     def _order(self, other: str) -> int:
         mine, theirs = self._place, other._place if type(other) is Month else _place_of(other)

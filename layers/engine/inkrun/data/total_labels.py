@@ -21,6 +21,10 @@ _WEAK_WORDS = (
 )
 _SUM = "|".join([*map(re.escape, _WORDS.split(",")), _WEAK_WORDS])
 names_a_sum = re.compile(rf"(?i)^(?:{_SUM})\b|\b(?:{_SUM}):?$").search
+carries_a_sum = re.compile(
+    r"(?i)(?:(?:balance|bal\.?) )?(?:c/f(?:wd)?|c/d|carried forward)\W?|closing balance"
+).fullmatch
+is_trailer = re.compile(r"(?i)trailer(?: record)?|footer|trl|eof").fullmatch
 
 Statistic = Callable[[Sequence[Decimal]], Decimal]
 

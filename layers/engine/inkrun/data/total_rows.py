@@ -1,5 +1,6 @@
 """Rows that add up other rows. Read as data, they would double a sum or be paid as one more person."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
@@ -61,6 +62,7 @@ def check_rows(
         if _is_statistic(columns, row):
             raise looks_like_a_total(line_of[row], is_last=True, rows=last - row + 1 + (footer_rows or 0))
     refuse(_unlabelled_totals(header, columns))
+    refuse([last] if last > 0 and _closes_the_table(columns, last) else ())
 
 
 def ends_in_a_total(columns: list[list[Any]]) -> bool:
@@ -68,6 +70,20 @@ def ends_in_a_total(columns: list[list[Any]]) -> bool:
     if len(columns[0]) < 3:
         return False
     return chance_of_row(columns) <= (1 if _is_labelled(columns, -1) and _gaps(columns) else NO_CHANCE)
+
+
+def _closes_the_table(columns: list[list[Any]], last: int) -> bool:
+    """A last line such as "Balance c/f" or "2 jobs". Beside that, the sum of even one row is no chance."""
+    for cells in columns[:_LABEL_COLUMNS]:
+        label = str(cells[last])
+        counts = re.fullmatch(rf"{last} [^\W\d]+(?:\(s\))?", label) and not str(cells[0])[:1].isdigit()
+        # A trailer may also be for hire, but then it has what the other rows have.
+        ends = labels.is_trailer(label) and (
+            _has_gap(columns, last) or any(str(one[last]) == str(last) and not is_figure(one[0]) for one in columns)
+        )
+        if (counts and (cells is columns[0] or _has_gap(columns, last))) or ends or labels.carries_a_sum(label):
+            return any(ends_in_its_sum(one, terms_needed=1) for one in columns)
+    return False
 
 
 def _plain_labels(columns: list[list[Any]], last: int) -> Iterator[int]:

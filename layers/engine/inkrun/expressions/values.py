@@ -18,9 +18,9 @@ from inkrun.csharp.totals import quotient
 from inkrun.data import convert_value
 from inkrun.data.convert import type_name
 from inkrun.data.dates import is_duration
-from inkrun.data.dressed import MONTH, held_as, is_matched_by_value, same_value
+from inkrun.data.dressed import MONTH, UNREAD, held_as, is_matched_by_value, same_value
 from inkrun.data.keys import KeyColumn
-from inkrun.data.months import Month
+from inkrun.data.own_order import OwnOrder
 from inkrun.data.parameters import not_set
 from inkrun.data.sameness import check_one_spelling
 from inkrun.data.spelling import UNKNOWNS
@@ -100,7 +100,7 @@ def compared(context: Context, scope: Scope, sign: str, left: Operand, right: Op
             for side in (left, right):
                 _require_one_spelling(scope, side, as_decimal(first))
         return is_equal == (sign == "==")
-    if Month in (type(first), type(second)):
+    if _have_own_order((first, second)):
         first, second = (first > second) - (first < second), 0
     elif isinstance(first, str) and isinstance(second, str):
         first, second = arithmetic.compare(str(first), str(second), locale=context.culture.name), 0
@@ -139,10 +139,10 @@ def _comparable(scope: Scope, left: Operand, right: Operand, is_equality: bool) 
     if None in kinds or (len(kinds) == 1 and (is_equality or kinds != {"String"})):
         return left.value, right.value
     if kinds == {"String"}:
-        months = [_in_column(scope, [side.name], side.value, MONTH) for side in (left, right)]
-        if Month in map(type, months) and left.value.strip() and right.value.strip():
-            return months[0], months[1]
-        are_durations = is_duration(left.value) and is_duration(right.value)
+        own = [_in_column(scope, [side.name], side.value, MONTH, UNREAD) for side in (left, right)]
+        if _have_own_order(own) and left.value.strip() and right.value.strip():
+            return own[0], own[1]
+        are_durations = is_duration(left.value) or is_duration(right.value)
         for kind in ("TimeSpan",) if are_durations else (_NUMBER, "DateTime"):
             with suppress(DataError):
                 return read_as(scope, left, kind), read_as(scope, right, kind)
@@ -155,6 +155,10 @@ def _comparable(scope: Scope, left: Operand, right: Operand, is_equality: bool) 
         raise DataError(f"a {type_of(left.value).name} cannot be compared with a {type_of(right.value).name}")
     kind = str(wanted.pop())
     return read_as(scope, left, kind), read_as(scope, right, kind)
+
+
+def _have_own_order(values: Iterable[object]) -> bool:
+    return any(isinstance(value, OwnOrder) for value in values)
 
 
 def _in_column(scope: Scope, names: Iterable[str], value: object, *kinds: str) -> Any:
@@ -199,8 +203,8 @@ def calculated(context: Context, scope: Scope, sign: str, left: Operand, right: 
 
 
 def order_of(scope: Scope, name: str, text: str) -> object:
-    """The amount, date or month that a cell spells. None for other text, and for a code with a leading zero."""
-    if type(held := _in_column(scope, [name], text, MONTH, "DateTime")) is not str:
+    """The amount, date, time or month in a cell. None for other text, and for a code with a leading zero."""
+    if type(held := _in_column(scope, [name], text, MONTH, UNREAD, "DateTime", "TimeSpan")) is not str:
         return held
     with suppress(DataError):
         if not _has_leading_zero(text):
@@ -215,7 +219,7 @@ def total(
     if key not in scope.totals:
         values = [value for row in scope.rows(names) if (value := term(row)) is not None and value != ""]
         if function in ("Min", "Max"):
-            values = [_in_column(scope, names, value, MONTH, "DateTime") for value in values]
+            values = [_in_column(scope, names, value, MONTH, UNREAD, "DateTime") for value in values]
             values = [value for value in values if value is not None]
         if not values and summed and _holds_durations(scope, summed):
             values = [timedelta()]
@@ -243,9 +247,9 @@ def _total(function: str, values: list[Any], locale: str) -> object:
         return 0 if function == "Sum" else None
     if function in ("Min", "Max"):
         pick = min if function == "Min" else max
-        if Month in map(type, values) or not all(isinstance(value, str) for value in values):
+        if _have_own_order(values) or not all(isinstance(value, str) for value in values):
             return pick(values)
-        if all(map(is_duration, values)):
+        if any(map(is_duration, values)):
             with suppress(DataError):
                 return pick(values, key=_as_duration)
         with suppress(DataError):

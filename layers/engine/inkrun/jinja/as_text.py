@@ -60,6 +60,7 @@ def _printed(context: Context, value: Any) -> str:
     if printed := rendering.get().printed:
         if type(value) is str:
             printed.saved(value, rendering.get().values.saved_amount(value))
+            printed.saved_duration(value, rendering.get().values.saved_duration(value))
         text = printed.marked(value, text)
     return (
         styles.escaped(text) if "\\" in text and type(text) in (str, Literal) and context.eval_ctx.autoescape else text

@@ -57,10 +57,12 @@ def total(environment: Environment, items: Iterable[Any], attribute: Attribute =
     return rendering.get().cells.alike(sum(amounts, start), first)
 
 
-def _keys(values: list[Any], case_sensitive: bool) -> list[Any]:
+def _keys(values: list[Any], case_sensitive: bool, *, are_groups: bool = False) -> list[Any]:
     if case_sensitive:
-        return [(value is not None, value) for value in rendering.get().values.comparable(values)]
-    return rendering.get().values.order_keys(values)
+        return [
+            (value is not None, value) for value in rendering.get().values.comparable(values, are_groups=are_groups)
+        ]
+    return rendering.get().values.order_keys(values, are_groups=are_groups)
 
 
 def _by(keys: list[Any], items: list[Any], *, reverse: bool = False) -> list[Any]:
@@ -129,7 +131,7 @@ def groupby(
         None if group.grouper is default and _stands_out(default, groups) else group.grouper
         for group in groups.values()
     ]
-    return _by(_keys(groupers, case_sensitive), list(groups.values()))
+    return _by(_keys(groupers, case_sensitive, are_groups=True), list(groups.values()))
 
 
 @pass_environment

@@ -53,6 +53,11 @@ class PrintedValues:
         code = between(before, code, after.replace("%", ""))
         self.formatted(text, amount, f"General;{code}" if amount < 0 else code)
 
+    def saved_duration(self, text: str, span: timedelta | None) -> None:
+        """A cell such as 0:41 or 5:00 PM."""
+        seconds = ":ss" * (text.count(":") > 1)
+        self.formatted(text, span, f"h:mm{seconds} AM/PM" if "m" in text.lower() else f"[h]:mm{seconds}")
+
     def interpolated(self, text: str, value: object) -> None:
         """A number through one of Python's patterns, such as %.2f, if that gives it rounded and no more."""
         if isinstance(value, int | Decimal) and type(value) is not bool and (found := _plain_number(text)):

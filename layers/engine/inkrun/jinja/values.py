@@ -16,19 +16,23 @@ from inkrun.data import Spelling, Table, convert_parameter, convert_value
 from inkrun.data.dates import is_duration
 from inkrun.data.dressed import (
     MONTH,
+    UNREAD,
     answers,
+    are_date_like_codes,
     check_one_unit,
     dressed,
     has_dress,
     has_durations,
     kind_of,
+    order_kind,
     spells_zero,
     truth_in,
     value_in,
 )
 from inkrun.data.flags import holds_alone
-from inkrun.data.months import Month, have_years, month_in
+from inkrun.data.months import have_years, month_in
 from inkrun.data.numbers import is_number, units_among
+from inkrun.data.own_order import OwnOrder, for_grouping
 from inkrun.data.spelling import BLANKS, is_in_doubt
 from inkrun.errors import DataError
 from inkrun.formats import instants
@@ -202,6 +206,12 @@ class Values:
         is_amount = (found := dressed(table, name)) and found.kind == "Decimal" and table.shows(name, has_dress)
         return self.attempt(text, "Decimal") if is_amount else None
 
+    def saved_duration(self, text: str) -> timedelta | None:
+        """Of a cell in a column such as 0:41 and 1:05."""
+        cell = self._cell(text) if ":" in text else None
+        is_span = cell and not cell[0].is_text and order_kind(cell[0].table, cell[0].name) == "TimeSpan"
+        return self.attempt(text, "TimeSpan") if is_span else None
+
     def attempt(self, text: str, data_type: str, *, minds_doubt: bool = False) -> Any:
         try:
             return self.typed(text, data_type)
@@ -210,7 +220,7 @@ class Values:
                 raise
             return None
 
-    def comparable(self, values: Sequence[Any]) -> Sequence[Any]:
+    def comparable(self, values: Sequence[Any], *, are_groups: bool = False) -> Sequence[Any]:
         """Text beside numbers or dates is read as those. So is untyped text, if that is what it holds."""
         kinds = set(map(type, values))
         for kind in kinds:
@@ -224,38 +234,40 @@ class Values:
         if target == "Decimal":
             check_one_unit(units_among({value for value in values if isinstance(value, str)}))
         try:
-            read = self._month_reader(values) if target == MONTH else partial(self.typed, data_type=target)
+            read = self._reader(values) if target in (MONTH, UNREAD) else partial(self.typed, data_type=target)
             typed = [read(value) if isinstance(value, str) else value for value in values]
-            return instants.in_order(typed, self.zone)
+            return instants.in_order(list(map(for_grouping, typed)) if are_groups else typed, self.zone)
         except DataError as error:
             if kinds & TYPES.keys():
                 raise
             raise DataError(f'{error}, as the others are; to order them as text, declare the column "String"') from None
 
-    def order_keys(self, values: Sequence[Any]) -> list[tuple[bool, Any]]:
+    def order_keys(self, values: Sequence[Any], *, are_groups: bool = False) -> list[tuple[bool, Any]]:
         """As a band sorts: nulls first, and text by the locale's alphabet."""
         alphabet = collation(self._locale)
-        keys = self.comparable(values)
-        return [(v is not None, alphabet(v) if isinstance(v, str) and type(v) is not Month else v) for v in keys]
+        keys = self.comparable(values, are_groups=are_groups)
+        return [(v is not None, alphabet(v) if isinstance(v, str) and not isinstance(v, OwnOrder) else v) for v in keys]
 
     def _held_by(self, texts: list[str]) -> str:
         """A dressed column's kind. Texts from elsewhere are judged as a column of them would be."""
         if column := self._dressed_among(texts):
-            return column.table.shows(column.name, kind_of)
+            return order_kind(column.table, column.name)
         sample = list(map("".join, texts[:_SAMPLE]))
         if not (kind := kind_of(sample)) or any(map(self.is_declared_text, texts[:_SAMPLE])):
             return ""
         if kind == "Decimal" and all(text.isdecimal() for text in sample if is_number(text)):
             return "" if any(self.attempt(text, kind) is None for text in texts) else kind  # 100 is a code beside A5
+        if kind == "DateTime" and any(are_date_like_codes(*one[0][:2]) for one in map(self._cell, texts[:2]) if one):
+            return ""
         is_apart = kind == MONTH or units_among(sample)  # two first names, or two of a column's sizes
         return "" if is_apart and any(map(self._cell, texts[:2])) else kind
 
     def _dressed_among(self, texts: Sequence[Any]) -> TextColumn | None:
         own = (text for text in texts[:2] if len(text) > 1 or self.is_zero(text))
         columns = (column for column, _ in filter(None, map(self._cell, own)))
-        return next((one for one in columns if not one.is_text and dressed(one.table, one.name)), None)
+        return next((one for one in columns if not one.is_text and order_kind(one.table, one.name)), None)
 
-    def _month_reader(self, values: Sequence[Any]) -> Callable[[str], object]:
+    def _reader(self, values: Sequence[Any]) -> Callable[[str], object]:
         texts = [value for value in values if isinstance(value, str) and value.strip()]
         if column := self._dressed_among(texts):
             return lambda text: value_in(column.table, column.name, text, self.zone)

@@ -13,6 +13,7 @@ import css_inline
 from tinycss2.color3 import RGBA, parse_color  # type: ignore[import-untyped]
 
 from inkrun.errors import LimitError, TemplateError
+from inkrun.formats.currencies import code_of
 from inkrun.formats.excel import between
 from inkrun.jinja import unseen
 from inkrun.jinja.mail import with_style_sheets
@@ -32,7 +33,7 @@ _SIDES = {"left": "left", "center": "center", "right": "right", "start": "left",
 _DIGITS = "0123456789+-"
 _SHIFTS = {"sup": str.maketrans(_DIGITS, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"), "sub": str.maketrans(_DIGITS, "₀₁₂₃₄₅₆₇₈₉₊₋")}
 _MINUS = re.compile(r"^[-−–]\s*|[-−–]$")  # before the currency's sign, or after it
-_is_unit = re.compile(r"\s*(%|[A-Z]{3}\s|\s[A-Z]{3})?\s*").fullmatch
+_is_unit = re.compile(r"\s*(?:%|(?P<code>[A-Z]{3}\s|\s[A-Z]{3}))?\s*").fullmatch
 
 
 def workbook(page: str, values: PrintedValues, resources: Resources, created: datetime) -> bytes:
@@ -247,7 +248,9 @@ def _amount(before: str, found: PrintedValue, after: str) -> tuple[object, str]:
 
 
 def _is_affix(text: str) -> bool:
-    return bool(_is_unit(text)) or (len(sign := text.strip()) == 1 and unicodedata.category(sign) == "Sc")
+    if unit := _is_unit(text):
+        return not unit["code"] or code_of(text.strip()) == text.strip()
+    return len(sign := text.strip()) == 1 and unicodedata.category(sign) == "Sc"
 
 
 @lru_cache(maxsize=1024)

@@ -13,7 +13,7 @@ from inkrun.banded.grids.grid import BLANK, GridCell, check_size
 from inkrun.banded.grids.pivot import Dimension, Heading, Measure, Pivot
 from inkrun.banded.grids.printing import OWN_TEXT, print_cell, print_track
 from inkrun.banded.grids.table import Result, TableDesign, TablePart, spans_of
-from inkrun.data.months import Month
+from inkrun.data.own_order import OwnOrder, for_grouping
 from inkrun.data.reach import Need
 from inkrun.errors import TemplateError
 from inkrun.formats.collation import collation
@@ -224,8 +224,8 @@ class _Printer:
     def _heading_key(self, dimension: Dimension, value: object) -> tuple[Any, ...]:
         if type(value) is str and self._design.source and dimension.expression.strip():
             read = self._design.cache.expression(dimension.expression, self._design.label)
-            value = self._run.tables.held(read.readings, value)
-        is_text = isinstance(value, str) and type(value) is not Month
+            value = for_grouping(self._run.tables.held(read.readings, value))
+        is_text = isinstance(value, str) and not isinstance(value, OwnOrder)
         return (0,) if value is None else (1, collation(self._run.locale)(str(value)) if is_text else value)
 
     def print(self) -> None:

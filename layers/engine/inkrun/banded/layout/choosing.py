@@ -21,7 +21,8 @@ def open_rows(run: Run, band: DataBand, first_sort: Iterable[SortKey] = ()) -> C
     cursor.open(
         run.band_cursor(master) if master else None,
         now.filter,
-        (*first_sort, *now.sort),
+        now.sort,
+        groups=first_sort,
         relation=band.relation if now.source is band.source else None,
         descent=run.descent(band) if now.source is band.source else None,
         all_master_rows=master is not None and master.collect_child_rows,

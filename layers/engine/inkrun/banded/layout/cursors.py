@@ -8,6 +8,7 @@ from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from inkrun.banded.sources.route_checks import check_detours, check_forks, rows_below
+from inkrun.data.own_order import for_grouping
 from inkrun.errors import DataError
 from inkrun.formats import instants
 from inkrun.formats.collation import collation
@@ -52,11 +53,12 @@ class Cursor:
         filter: Expression | None = None,
         sort: Iterable[tuple[Expression, bool]] = (),
         *,
+        groups: Iterable[tuple[Expression, bool]] = (),
         relation: Link | None = None,
         descent: Descent | None = None,
         all_master_rows: bool = False,
     ) -> None:
-        """Choose the rows and go to the first. `sort` holds each key, and whether it descends."""
+        """Choose the rows and go to the first. `sort` holds each key, and whether it descends; `groups` go first."""
         run, source = self._run, self.source
         families: list[tuple[int, Sequence[int]]] = []
         warn = None if source in run.plan.added_up else run.warn
@@ -91,13 +93,20 @@ class Cursor:
         if len(self.order) > 1:
             for key, descending in reversed(tuple(sort)):
                 self._sort(key, descending)
+            for key, descending in reversed(tuple(groups)):
+                self._sort(key, descending, are_groups=True)
         self.move(0)
 
-    def _sort(self, key: Expression, descending: bool) -> None:
+    def _sort(self, key: Expression, descending: bool, *, are_groups: bool = False) -> None:
         run = self._run
         values = self.values(key)
         held = [run.tables.held(key.readings, value) for value in values] if key.reads_untyped else values
-        places = _ranks(held, key, run.locale, run.tables.zone)
+        places = _ranks(
+            list(map(for_grouping, held)) if are_groups and key.reads_untyped else held,
+            key,
+            run.locale,
+            run.tables.zone,
+        )
         if key.reads_untyped and (ties := run.tables.sameness.tie_breaks(values, values)):
             places = list(zip(places, ties, strict=True))
         ranks = dict(zip(self.order, places, strict=True))

@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import cycle
 from typing import Any
 
+from inkrun.data.own_order import for_grouping
 from inkrun.errors import DataError, TemplateError
 from inkrun.formats.collation import collation
 from inkrun.formats.culture import culture
@@ -246,7 +247,7 @@ def _arranged(points: list[Point], binding: Node, context: Context) -> list[Poin
 def _group_key(x: Any, group_by: str, binding: Node) -> Any:
     interval = binding.number("GroupInterval", 1) or 1
     if group_by == "XValue":
-        return x
+        return for_grouping(x)
     if group_by == "Number" and isinstance(x, int | float | Decimal):
         return float(x) // interval * interval
     if group_by == "Number" or not isinstance(x, datetime):
