@@ -55,3 +55,20 @@ def test_the_order_of_a_column_of_text(cells, rows):
     data = tables(Lines="Id,Due\n" + "\n".join(f"{n},{cell}" for n, cell in enumerate(cells)))
     burst = Burst(TEMPLATE, data, {}, Environment(), "Lines")
     assert select(burst, None, "[Lines.Due]", "en-US").rows == rows
+
+
+def lines(cells):
+    return Burst(TEMPLATE, tables(Lines="Id,Due\n" + "".join(f"1,{c}\n" for c in cells)), {}, Environment(), "Lines")
+
+
+@pytest.mark.parametrize("cells", [("10:00", "9:00"), ("2pm", "9am"), ("101 mph", "95 mph")])
+def test_times_and_measures_are_ordered_and_chosen_by_value(cells):
+    assert select(lines(cells), None, "[Lines.Due]", "en-US").rows == [1, 0]
+    assert select(lines(cells), f'[Lines.Due] > "{cells[1]}"', None, "en-US").rows == [0]
+
+
+def test_dates_that_cannot_be_read_are_neither_ordered_nor_chosen():
+    burst = lines(["08:45 02/10/2026", "21:15 28/09/2026"])
+    assert len(select(burst, '[Lines.Due] >= "2026-10-01"', None, "en-US").failures) == 2
+    with pytest.raises(DataError, match="declare it String"):
+        select(burst, None, "[Lines.Due]", "en-US")
