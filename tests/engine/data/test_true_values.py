@@ -180,6 +180,11 @@ def present(values):
     return [value for value in values if value is not None]
 
 
+def with_zeros(c):
+    """As an .frx's total takes them."""
+    return present(c.a) if type(c.b[0]) is datetime else [c.b[0] * 0 if a is None else a for a in c.a]
+
+
 def order(c):
     return sorted(range(len(c.a)), key=lambda n: (c.a[n] is not None, c.b[0] if c.a[n] is None else c.a[n]))
 
@@ -222,8 +227,10 @@ BY_A = element("Sort", element("Sort", Expression="[T.A]"))
 OPERATIONS = {
     "sum": (NUMBERS, lambda c: [sum(present(c.a))], "{{ T|sum('A') }}", frx_total("Sum")),
     "sum of spans": (SPANS, lambda c: [sum(present(c.a), timedelta())], "{{ T|sum('A') }}", frx_total("Sum")),
-    "min": (ANY, lambda c: [min(present(c.a))], "{{ T|map(attribute='A')|min|AS }}", frx_total("Min")),
-    "max": (ANY, lambda c: [max(present(c.a))], "{{ (T|max(attribute='A')).A|AS }}", frx_total("Max")),
+    "min": (ANY, lambda c: [min(present(c.a))], "{{ T|map(attribute='A')|min|AS }}", None),
+    "min of a total": (ANY, lambda c: [min(with_zeros(c))], None, frx_total("Min")),
+    "max": (ANY, lambda c: [max(present(c.a))], "{{ (T|max(attribute='A')).A|AS }}", None),
+    "max of a total": (ANY, lambda c: [max(with_zeros(c))], None, frx_total("Max")),
     "sort": (
         ANY,
         lambda c: [f"r{n}" for n in order(c)],
@@ -243,8 +250,9 @@ OPERATIONS = {
         ANY,
         lambda c: [Decimal(len(set(present(c.a))))],
         "{{ T|map(attribute='A')|reject('none')|unique|length }}",
-        frx_total("CountDistinct"),
+        None,
     ),
+    "distinct": (ANY, lambda c: [Decimal(len(set(with_zeros(c))))], None, frx_total("CountDistinct")),
     "over a number": (NUMBERS, each(lambda a, b: a > LIMITS[Decimal]), "r.A > 9.5", "[T.A] > 9.5m"),
     "is a number": (NUMBERS, each(lambda a, b: a == 10), "r.A == 10", "[T.A] == 10"),
     "is zero": (NUMBERS, each(lambda a, b: a == 0), "r.A == 0", "[T.A] == 0"),
@@ -316,6 +324,8 @@ def template(name, language, kind):
     _, _, jinja, banded = OPERATIONS[name]
     if language == "frx":
         return banded and open_template(banded if type(banded) is bytes else frx_rows(banded), "t.frx")
+    if not jinja:
+        return None
     return open_template((jinja if "{" in jinja else in_rows(jinja)).replace("|AS", f"|{AS[kind]}").encode(), "t.txt")
 
 

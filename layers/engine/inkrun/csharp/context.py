@@ -47,6 +47,8 @@ class Context:
         """The template's script, whose fields and methods expressions may use."""
         self.program_with: Callable[[str], Program | None] = lambda name: None
         """The same, even for a template with no script, if the application's files may have this name."""
+        self.needed_as: Callable[[ast.expr, str, str], ast.expr] | None = None
+        """The script's `Names.needed_as`."""
         self.on_refused: Callable[[Node, Type | None], None] = lambda node, owner: None
         """Told of each expression, and each member with its class, that could not be compiled."""
         self.uses: list[tuple[str, str | None]] = []

@@ -44,7 +44,8 @@ class Names(NamedTuple):
     needed_as: Callable[[ast.expr, str, str], ast.expr] | None = None
     """Likewise for a place that needs a type such as Decimal. The last is the function's name, if any.
 
-    The type "Pattern" is for a format string's value, and "" is whichever the value holds.
+    The type "Pattern" is for a format string's value, "Choice" for one that a function passes on, and "" is whichever
+    the value holds.
     """
 
 

@@ -50,7 +50,7 @@ def _makes_functions(node: Node) -> bool:
 
 class Statements(Translator):
     def __init__(self, context: Context) -> None:
-        super().__init__(context, Names(lambda name: None))
+        super().__init__(context, Names(lambda name: None, needed_as=context.needed_as))
         self.may_loop = True
         self._enclosing: list[str | None] = []
         """What `break` can leave: None for a loop; for a switch, the flag that a `continue` inside it sets."""

@@ -13,7 +13,7 @@ from inkrun.csharp.brackets import replace_names
 from inkrun.csharp.context import Context, arguments_node
 from inkrun.csharp.creation import create, create_anonymous, create_array
 from inkrun.csharp.faults import Thrown
-from inkrun.csharp.fragments import VALUE_TYPES, Fragment, Names, type_arguments
+from inkrun.csharp.fragments import NUMBERS, VALUE_TYPES, Fragment, Names, type_arguments
 from inkrun.csharp.members import Type
 from inkrun.csharp.methods import Method
 from inkrun.csharp.operators import is_null, load, one_of
@@ -38,6 +38,11 @@ _TAKEN_BY = {
     "Boolean": re.compile("ToBoolean|Tobool").fullmatch,
 }
 """The functions that need a value of each type."""
+_takes_values = re.compile(
+    r"Add(\w+s)?|Subtract|CompareTo|From(Days|Hours|Minutes|\w*[sS]econds)|DateSerial|DaysInMonth|MonthName|Round"
+    r"|M(ax|in)(imum)?|Clamp|Sign|Pow|Sqrt|Exp|Log\d*|A?(?i:sin|cos|tan)|ToRoman|ToLetters\w*"
+).fullmatch
+"""The functions and methods none of whose arguments is a text."""
 _LOOSE = frozenset({"object", "Variant"})
 _REFERENCE = "__bracketed"
 _IN_CSHARP = {"=": "==", "<>": "!=", "and": "&&", "or": "||"}
@@ -97,6 +102,14 @@ def _throw(error: object) -> None:
     raise error if isinstance(error, Thrown) else conversions.cannot_convert(error, "an exception")
 
 
+def _needs_values(callee: Bound) -> bool:
+    name, member, target = callee
+    if name == "Contains":
+        return bool(target and element_type(target.type) in VALUE_TYPES - {"char"})
+    is_own = member and member.reach
+    return bool(_takes_values(name)) and not is_own and (not target or target.type in _LOOSE | VALUE_TYPES)
+
+
 def _is_compared(node: Node) -> bool:
     """Whether it is a side of `==`, `!=` or Equals, and the other side is not `null`."""
     outer = node.parent
@@ -126,15 +139,32 @@ class Translator(Access):
         return [ast.Starred(pair, ast.Load())] if pair else super().compared(sign, left, right)
 
     def member(self, target: Fragment, name: str, is_called: bool = False) -> Bound:
-        if self.names.needed_as and target.type in _LOOSE and not self.known_type("string").member(name):
-            kinds = [kind for kind in ("DateTime", "TimeSpan") if self.known_type(kind).member(name)]
-            target = self._needed_as(target, "" if kinds[1:] else kinds[0]) if kinds else target
+        if self.names.needed_as and target.type in _LOOSE:
+            kinds = [kind for kind in ("string", "DateTime", "TimeSpan") if self.known_type(kind).member(name)]
+            if kinds == ["string"] and name != "CompareTo":
+                target = self._needed_as(target, "String")
+            elif name == "CompareTo" or (kinds and "string" not in kinds):
+                target = self._needed_as(target, kinds[0] if len(kinds) == 1 else "", name)
         return super().member(target, name, is_called)
 
     def truth(self, value: Fragment) -> ast.expr:
         return super().truth(self._needed_as(value, "Boolean"))
 
+    def unary(self, sign: str, value: Fragment) -> Fragment:
+        return super().unary(sign, value if sign == "!" else self._needed_as(value, ""))
+
+    def cast(self, value: Fragment, target: str) -> Fragment:
+        kind = "Decimal" if target in NUMBERS else {"bool": "Boolean", "string": "String"}.get(target, target)
+        is_read = kind in ("Decimal", "Boolean", "String", "DateTime", "TimeSpan")
+        return super().cast(self._needed_as(value, kind) if is_read else value, target)
+
     def invoke(self, callee: Meaning, arguments: list[Fragment]) -> Fragment:
+        if type(callee) is Bound and _needs_values(callee):
+            arguments = [self._needed_as(one, "", callee.name) for one in arguments]
+        if type(callee) is Bound and callee.name == "Equals" and callee.target and len(arguments) == 1:
+            is_loose = not _LOOSE.isdisjoint((callee.target.type, arguments[0].type))
+            if own := is_loose and self.names.equal and self.names.equal(callee.target.node, arguments[0].node):
+                return Fragment(own, "bool")
         if isinstance(callee, Bound) and callee.member and not callee.target and not callee.member.reach:
             name = f"To{callee.member.returns}" if callee.name == "Parse" else callee.name
             kind = next((kind for kind, takes in _TAKEN_BY.items() if takes(name)), "")
@@ -142,6 +172,10 @@ class Translator(Access):
             if kind and not (name.startswith("To") and not name.startswith("ToWords") and arguments[1:]):
                 count = 2 if name == "DateDiff" else 1
                 arguments = [*(self._needed_as(one, kind, name) for one in arguments[:count]), *arguments[count:]]
+            elif name == "Choose":
+                arguments = [self._needed_as(one, "Choice" if n else "Decimal") for n, one in enumerate(arguments)]
+            elif name == "Switch":
+                arguments = [self._needed_as(one, "Choice" if n % 2 else "Boolean") for n, one in enumerate(arguments)]
             elif name == "Format":
                 arguments = [*arguments[:1], *(self._needed_as(one, "Pattern") for one in arguments[1:])]
         elif type(callee) is Bound and callee.name == "ToString" and callee.target and arguments:

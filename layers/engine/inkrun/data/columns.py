@@ -17,7 +17,7 @@ from inkrun.data.dates import order_of, refute_order
 from inkrun.data.infer import infer_type
 from inkrun.data.lost_digits import with_lost_digits
 from inkrun.data.names import find_name, fold, is_respelling, suggestion
-from inkrun.data.numbers import currency_among, is_currency, marks_of, negative_side
+from inkrun.data.numbers import currency_among, is_currency, is_number, marks_of, negative_side
 from inkrun.data.numerals import Holds, Numerals, named_as
 from inkrun.data.spelling import BLANKS, UNKNOWNS, BadValue, Spelling
 from inkrun.errors import DataError, LimitError
@@ -34,6 +34,7 @@ _SHARED_TEXTS = 5000
 _is_numeral = re.compile(r"[-\d.,/]+").fullmatch
 _is_list = re.compile(r"\d+(?:,\d+)*").fullmatch
 _is_long_list = re.compile(r"\d+(?:,\d+)+,\d\d?").fullmatch
+_has_both_marks = re.compile(r"\d,\d{3}\.\d").search
 
 T = TypeVar("T")
 
@@ -227,6 +228,7 @@ class Columns:
                 lambda: "" if marks else given.usual_mark(),
                 given.negative or negative_side(texts),
                 given.is_refuted,
+                lambda: not marks and given.groups_by_comma(),
             )
         return self._spellings[path]
 
@@ -321,7 +323,19 @@ class Columns:
         origin = self.origin
         if self.types.get(name, "String") != "String":
             return Spelling(".", origin.date_order, negative=origin.negative)
-        return Spelling(origin.decimal_mark, origin.date_order, self._usual_mark, origin.negative, self._refutes)
+        return Spelling(
+            origin.decimal_mark,
+            origin.date_order,
+            self._usual_mark,
+            origin.negative,
+            self._refutes,
+            lambda: self._groups_by_comma,
+        )
+
+    @cached_property
+    def _groups_by_comma(self) -> bool:
+        texts = (text for name in self._witnesses for text in self._texts(name))
+        return self._proven_marks == {"."} and any(_has_both_marks(text) and is_number(text) for text in texts)
 
     def _usual_mark(self) -> str:
         """By the source's kind, unless its columns show the other mark."""

@@ -72,6 +72,8 @@ class Answers:
         self._are_codes = not self.says_yes and (has_codes or is_place or is_female)
         has_both = bool(known & _NOES and known - _NOES)
         self.are_flags = not self._are_codes and (not others or (has_both and len(others) <= len(known)))
+        self.are_only_flags = self.are_flags and (self.says_yes or words <= {"x", "no", "false"})
+        """Unlike S and N, they could not be codes as well."""
         self._flags = read_flags(known)
 
     def truth(self, text: str, *, among_values: bool) -> bool | BadValue:

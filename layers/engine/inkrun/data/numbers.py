@@ -50,7 +50,7 @@ def read_numbers(texts: Collection[str], spelling: Spelling) -> Mapping[str, Dec
     marks = [spelling.decimal_mark] if spelling.decimal_mark else _proven_marks(parts.values())
     units = Counter(filter(None, map(_unit, parts.values())))
     usual_unit = units.most_common(1)[0][0] if units else ""
-    usual_mark = cache(spelling.usual_mark)
+    usual_mark, groups_by_comma = cache(spelling.usual_mark), cache(spelling.groups_by_comma)
     is_refuted = cache(lambda: marks[0] not in _proven_marks(parts.values()) and spelling.is_refuted(marks[0]))
     sides = _sides(parts.values())
     negative = spelling.negative or _negative_among(sides)
@@ -65,9 +65,10 @@ def read_numbers(texts: Collection[str], spelling: Spelling) -> Mapping[str, Dec
         if _THOUSANDS_OR_FRACTION.fullmatch(digits):
             if spelling.decimal_mark and is_refuted():
                 return BadValue(text, refuted(f"decimal-mark={_NAMES[mark]}"))
-            mark = mark if len(marks) == 1 else "" if marks else usual_mark()
+            is_shown = len(marks) == 1 or (not marks and "," in digits and groups_by_comma())
+            mark = mark if is_shown else "" if marks else usual_mark()
             # A point is only usual, and money seldom has three decimals.
-            if not mark or (mark == "." and not marks and ("," in digits or is_currency(usual_unit))):
+            if not mark or (mark == "." and not is_shown and ("," in digits or is_currency(usual_unit))):
                 return BadValue(text, _AMBIGUOUS)
         if (number := _number(match, mark)) is not None:
             if number and (side := _side(match)) in ("CR", "DR"):

@@ -21,6 +21,8 @@ class Spelling(NamedTuple):
     """CR or DR."""
     is_refuted: Callable[[str], bool] = lambda setting: False
     """Whether the table shows another decimal mark, or date order, than this one that an option gives."""
+    groups_by_comma: Callable[[], bool] = lambda: False
+    """Whether the table has an amount such as 1,200.00, and nothing that speaks for a decimal comma."""
 
 
 def is_in_doubt(error: Exception) -> bool:

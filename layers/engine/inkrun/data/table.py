@@ -95,6 +95,11 @@ class Table:
         """A `type_name` if the source itself types the column, as a database or a JSON number does; None for text."""
         return self._columns.source_type(name)
 
+    def has_schema_for(self, name: str) -> bool:
+        """Whether a database or an XML schema states the column's type, whatever its values are."""
+        found = self._columns.locate(name)
+        return bool(found and found[1] in found[0].types)
+
     def column(self, name: str, data_type: str | None = None, zone: tzinfo | None = UTC) -> list[Any]:
         """A column, or a path into nested objects, as a template's DataType. The list is shared: do not change it.
 
@@ -142,7 +147,10 @@ class Table:
         """What a text is, or would be, in a column that is read as `target`."""
         value = self._columns.value_of(name, text, target, zone or UTC)
         if type(value) is BadValue:
-            raise DataError(f"{self.name}.{name}: {value}")
+            cells = self._choose(self._columns.converted(name, "String", zone or UTC).values)
+            row = f", row {(self._rows or range(len(cells)))[cells.index(text)] + 1}" if text in cells else ""
+            cure = "" if ";" in value.complaint else "; correct it, or declare the column as String if it holds codes"
+            raise DataError(f"table {self.name}{row}, column {name}: {value}{cure}")
         return value
 
     def shows(self, name: str, test: Callable[[list[Any]], T]) -> T:

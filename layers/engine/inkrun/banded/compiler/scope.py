@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from inkrun import limits
 from inkrun.banded.compiler import undeclared
@@ -45,6 +47,7 @@ _READ_AS = {
 class Scope:
     def __init__(self, root: Node, dictionary: Dictionary, context: Context) -> None:
         self._dictionary, self._context = dictionary, context
+        context.needed_as = self._needed_in_script
         self._converts_nulls = root.flag("ConvertNulls", True)
         self._macros = BACK_PAGE_MACROS if any(page.flag("BackPage") for page in root.all("ReportPage")) else MACROS
         self._info = {f"Report.{key}": value for key, value in root.attributes.items() if key.startswith("ReportInfo.")}
@@ -68,6 +71,10 @@ class Scope:
         self._nested: dict[object, Expression | None] = {}
         self._shown: dict[str, tuple[Reading, ...]] = {}
         """By a text's label, the undeclared columns that its highlights' Value may come from."""
+        self._marked: WeakKeyDictionary[ast.expr, ast.expr] = WeakKeyDictionary()
+        """For code that may give an undeclared column's empty cell, code that gives a `Blank` in its place."""
+        self._origins: WeakKeyDictionary[ast.expr, Sequence[Reading]] = WeakKeyDictionary()
+        """The undeclared columns whose cells a piece of code reads."""
 
     def compile(
         self,
@@ -97,6 +104,9 @@ class Scope:
                 variables = {"Value": Fragment(syntax.name("value"), "Variant")} if with_value else {}
                 if with_value and re.search(r"\bValue\b", _NOT_CODE.sub(" ", code)):
                     expression.readings += self._shown.get(label, ())
+                    if self._converts_nulls:
+                        mark = partial(undeclared.marked_among, expression.readings)
+                        self._marked[variables["Value"].node] = self._on_cells(mark, syntax.name("value"))
                 fragment = self._translate(
                     code,
                     self.names()._replace(
@@ -113,6 +123,8 @@ class Scope:
                 words = set(re.findall(r"\w+", _NOT_CODE.sub(" ", code))) | {name.partition(".")[0]}
                 if self.script_words(words):
                     expression.is_pure, expression.reads_rows = False, True
+            elif keep_null is False and fragment.node in self._marked:
+                fragment, expression.column = Fragment(self._on_cells(undeclared.without_null, fragment.node)), None
             if (is_test or with_value) and fragment.type == "object" and expression.reads_untyped:
                 fragment, expression.column = Fragment(self._needed_as(fragment.node, "Boolean", "")), None
         expression.node, expression.type = fragment
@@ -139,38 +151,67 @@ class Scope:
     def names(self) -> Names:
         return Names(self.resolve, self._known, lambda name: self.resolve(name, keep_null=True))
 
+    def _with_blanks(self, node: ast.expr) -> ast.expr:
+        if isinstance(node, ast.IfExp):
+            return ast.IfExp(node.test, self._with_blanks(node.body), self._with_blanks(node.orelse))
+        return self._marked.get(node, node)
+
+    def _readings_in(self, *nodes: ast.expr) -> tuple[Reading, ...]:
+        """The undeclared columns from which these values may come."""
+        found: list[Reading] = []
+        for node in nodes:
+            if node in self._origins:
+                found += self._origins[node]
+            else:
+                parts = (node.body, node.orelse) if isinstance(node, ast.IfExp) else ast.iter_child_nodes(node)
+                found += self._readings_in(*parts)
+        return tuple(dict.fromkeys(found))
+
+    def _on_cells(self, function: Callable[..., object], *values: ast.expr) -> ast.expr:
+        node = syntax.call(self._context.constant(function), syntax.name("run"), *map(self._with_blanks, values))
+        self._origins[node] = self._readings_in(*values)
+        return node
+
     def _equal(self, left: ast.expr, right: ast.expr) -> ast.expr | None:
         if not self._current.reads_untyped:
             return None
-        return syntax.call(
-            self._context.constant(partial(undeclared.are_equal, self._current.readings)),
-            syntax.name("run"),
-            left,
-            right,
-        )
+        if all(node in self._marked or isinstance(node, ast.IfExp) for node in (left, right)):
+            sides = self._readings_in(left, right)
+            return self._on_cells(partial(undeclared.cells_are_equal, self._current.readings, sides), left, right)
+        return self._on_cells(partial(undeclared.are_equal, self._current.readings), left, right)
 
     def _calculate(self, sign: str, left: ast.expr, right: ast.expr) -> ast.expr | None:
         if not self._current.reads_untyped:
             return None
-        function = partial(undeclared.calculated, self._current.readings, sign)
-        return syntax.call(self._context.constant(function), syntax.name("run"), left, right)
+        readings = self._current.readings
+        if sign == "/":
+            return self._on_cells(partial(undeclared.divided, readings, self._readings_in(left, right)), left, right)
+        result = self._on_cells(partial(undeclared.calculated, readings, sign), left, right)
+        if sign != "+":
+            return result
+        plain = syntax.call(self._context.constant(undeclared.unmarked), result)
+        self._marked[plain] = result
+        return plain
 
     def _compared(self, sign: str, left: ast.expr, right: ast.expr) -> ast.expr | None:
         if not self._current.reads_untyped:
             return None
-        function = partial(undeclared.compared, self._current.readings, sign)
-        return syntax.call(self._context.constant(function), syntax.name("run"), left, right)
-
-    def _held(self, value: ast.expr, expression: Expression) -> ast.expr:
-        return syntax.call(
-            self._context.constant(partial(undeclared.in_cell, expression.readings)), syntax.name("run"), value
-        )
+        return self._on_cells(partial(undeclared.compared, self._current.readings, sign), left, right)
 
     def _needed_as(self, value: ast.expr, kind: str, function: str) -> ast.expr:
         if not self._current.reads_untyped:
             return value
-        read = partial(undeclared.read_as, self._current.readings, kind, function)
-        return syntax.call(self._context.constant(read), syntax.name("run"), value)
+        return self._on_cells(partial(undeclared.read_as, self._current.readings, kind, function), value)
+
+    def _needed_in_script(self, value: ast.expr, kind: str, function: str) -> ast.expr:
+        context = self._context
+
+        def read(cell: object) -> object:
+            run: Any = context.work.host if type(cell) is str else None
+            return undeclared.in_script(kind, function, run, cell) if run else cell
+
+        is_kept = kind in ("String", "Choice") or function == "Add"  # a list takes a cell as it is
+        return value if is_kept else syntax.call(context.constant(read), value)
 
     @contextmanager
     def _compiling(self, expression: Expression, in_text: bool) -> Iterator[None]:
@@ -272,7 +313,11 @@ class Scope:
         if column.is_loosely_typed:
             return Fragment(node)
         if kind == "object":
-            return Fragment(syntax.call(syntax.of_run("own_copy"), node))
+            node = syntax.call(syntax.of_run("own_copy"), node)
+            if reading.is_untyped:
+                mark = self._context.constant(partial(undeclared.marked, reading))
+                self._marked[node], self._origins[node] = syntax.call(mark, copy(node)), [reading]
+            return Fragment(node)
         return Fragment(node, f"{kind}?" if kind in VALUE_TYPES and null is None else kind)
 
     def _inner(self, key: object, text: str, label: str) -> Expression:
@@ -297,10 +342,32 @@ class Scope:
         inner = self._inner(column, column.expression, f"column {column.source.name}.{column.name}")
         if links:  # the relations that were named choose those rows
             self._current.readings = before
-        evaluate, kind = self._context.guarded(inner), inner.type
-        if _column_type(column.data_type) not in (kind, "object"):
-            evaluate, kind = self._converted(evaluate, type_name(column.data_type) or ""), "object"
-        return self._call((lambda run: run.on_parent_rows(links, evaluate)) if links else evaluate, kind)
+
+        def read(evaluate: Callable[[Run], object], kind: str = "object") -> Fragment:
+            return self._call((lambda run: run.on_parent_rows(links, evaluate)) if links else evaluate, kind)
+
+        if _column_type(column.data_type) in (inner.type, "object"):
+            return self._passed_on(inner, partial(read, kind=inner.type))
+        target, evaluate = type_name(column.data_type) or "", self._context.guarded(inner)
+        if inner.reads_untyped and inner.type == "object":
+            is_held = target not in ("String", "Boolean")
+            take = partial(undeclared.read_as, inner.readings, "" if is_held else target, "")
+            evaluate = self._variant(inner, self._on_cells(take, inner.node))
+        return read(self._converted(evaluate, target))
+
+    def _passed_on(self, inner: Expression, read: Callable[[Callable[[Run], object]], Fragment]) -> Fragment:
+        """A name for an expression, which may give an undeclared column's cell as it is."""
+        result = read(self._context.guarded(inner))
+        if inner.reads_untyped and inner.type == "object":
+            self._marked[result.node] = read(self._variant(inner, self._with_blanks(inner.node))).node
+            self._origins[result.node] = self._readings_in(inner.node)
+        return result
+
+    def _variant(self, expression: Expression, node: ast.expr) -> Callable[[Run], object]:
+        variant = copy(expression)
+        variant.node = node
+        self._give_function(variant, ["run"])
+        return self._context.guarded(variant)
 
     def _converted(self, evaluate: Callable[[Run], object], target: str) -> Callable[[Run], object]:
         """To a calculated column's declared type. As in FastReport, what will not convert stays as it is."""
@@ -325,9 +392,12 @@ class Scope:
         name, kind = parameter.name.casefold(), _column_type(parameter.data_type)
         if parameter.expression:
             inner = self._inner(parameter, parameter.expression, f"parameter {parameter.name}")
-            evaluate = self._context.guarded(inner)
             kind = kind if kind == inner.type == "string" else "object"
-            return self._call(lambda run: run.parameters[name] if name in run.parameters else evaluate(run), kind)
+
+            def unless_set(evaluate: Callable[[Run], object]) -> Fragment:
+                return self._call(lambda run: run.parameters[name] if name in run.parameters else evaluate(run), kind)
+
+            return self._passed_on(inner, unless_set)
         null = None if keep_null else null_value(kind)
         is_needed = not keep_null and needs_a_value(parameter.data_type)
 
@@ -361,12 +431,12 @@ class Scope:
             self.use_total(other)
         elif text:
             term = total.term = self.compile(text, label) if text != "1" else self._one(label)
-            if total.kind == "CountDistinct" and term.reads_untyped:
-                term.node = syntax.call(self._context.constant(undeclared.identity), syntax.name("run"), term.node)
-                term.column = None
-                self._give_function(term, ["run"])
-            elif total.kind != "Count" and term.reads_untyped:
-                term.node, term.column = self._held(term.node, term), None
+            if total.kind != "Count" and term.reads_untyped:
+                is_distinct = total.kind == "CountDistinct"
+                take = undeclared.identity if is_distinct else partial(undeclared.in_cell, term.readings)
+                if term.is_name and not self._converts_nulls:
+                    term.node = copy(term.node)  # which has no blanks: a declared null is left out here too
+                term.node, term.column = self._on_cells(take, term.node), None
                 self._give_function(term, ["run"])
             if condition := node.text("EvaluateCondition").strip():
                 test = self.compile(condition, label, is_test=True)

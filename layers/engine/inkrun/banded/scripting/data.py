@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from functools import cmp_to_key, partial
 from typing import TYPE_CHECKING, Any
 
@@ -156,7 +157,7 @@ class DataSourceBase(Exposed):
         context, rows = self.run.plan.context, list(DataRowCollection(self))
         context.budget.items(len(rows))
         if filter and filter.strip():
-            test = Parser(filter, self._reader, context).whole()
+            test = Parser(filter, self._reader, context).test()
             rows = [row for row in rows if test(row) is True]
         order = cmp_to_key(partial(compare, locale=self.run.locale))
         for key in reversed(sort.split(",")) if sort and sort.strip() else ():
@@ -174,7 +175,15 @@ class DataSourceBase(Exposed):
         """A DataTable knows a column by its own name, not by its alias."""
         column = self.columns.FindByName(name) or name
         self[column]  # an unknown one is an error even where there are no rows
-        return lambda row: row[column]
+        known = self.columns.FindByName(name) or self.columns.FindByAlias(name)
+        if known and known.column.data_type:
+            return lambda row: row[column]
+
+        def read(row: DataRow) -> object:
+            value = self.run.tables.sameness.meant(row[column])
+            return Decimal(value) if type(value) is int else value  # so that an average keeps its fraction
+
+        return read
 
     def First(self) -> None:
         self.move(0)

@@ -11,6 +11,7 @@ from typing import Any
 from inkrun.csharp import arithmetic
 from inkrun.csharp.context import Context
 from inkrun.csharp.totals import quotient
+from inkrun.data import convert_value
 from inkrun.errors import TemplateError
 from inkrun.formats.culture import INVARIANT
 from inkrun.formats.parsing import parse_date
@@ -25,7 +26,7 @@ _BINDING |= {"+": 5, "-": 5, "*": 6, "/": 6, "%": 6}
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "isnull": lambda value, other: other if value is None else value,
-    "iif": lambda test, yes, no: yes if test else no,
+    "iif": lambda test, yes, no: yes if _truth(test) else no,
     "len": lambda text: None if text is None else len(text),
     "trim": lambda text: text and text.strip(),
     "substring": lambda text, start, length: text and text[start - 1 : start - 1 + length],
@@ -56,6 +57,9 @@ class Parser:
         term = self._term()
         self._expect("")
         return term
+
+    def test(self) -> Term:
+        return _applied(_truth, self.whole())
 
     def _refusal(self, cause: str) -> TemplateError:
         return TemplateError(f"cannot read the DataTable expression {self._text[:80]!r}: {cause}; use a loop or LINQ")
@@ -145,8 +149,10 @@ class Parser:
         return None if value is None else any(self._binary("=", value, other) for other in others)
 
     def _binary(self, sign: str, left: Any, right: Any) -> Any:
-        if sign in ("and", "or") and (decides := sign == "or") in (left, right):
-            return decides
+        if sign in ("and", "or"):
+            left, right = _truth(left), _truth(right)
+            if (decides := sign == "or") in (left, right):
+                return decides
         if left is None or right is None:
             return None
         if sign in ("and", "or"):
@@ -158,6 +164,8 @@ class Parser:
             return fnmatchcase(sort_key(left), sort_key(pattern))
         if sign in _COMPARISONS:
             left, right = sort_key(self._as_kind_of(right, left)), sort_key(self._as_kind_of(left, right))
+            if left is None or right is None:
+                return None
             return arithmetic.compare(left, right, locale=self._context.culture.name) in _COMPARISONS[sign]
         if sign == "/" and type(left) is type(right) is int:
             return quotient(left, right)
@@ -166,7 +174,7 @@ class Parser:
     def _as_kind_of(self, other: Any, value: Any) -> Any:
         """Text that stands beside a number, date or truth is read as one."""
         if isinstance(other, bool) and type(value) is not bool:
-            return str(value).lower() in ("true", "1")
+            return _truth(value)
         if not isinstance(value, str) or isinstance(other, str):
             return value
         if isinstance(other, datetime):
@@ -178,8 +186,13 @@ def _applied(function: Callable[..., Any], *terms: Term) -> Term:
     return lambda row: function(*(term(row) for term in terms))
 
 
+def _truth(value: Any) -> Any:
+    """An undeclared column's flag may be a text such as `yes`, or a number."""
+    return value if value is None or type(value) is bool else convert_value(value, "Boolean")
+
+
 def _negation(value: Any) -> bool | None:
-    return None if value is None else not value
+    return None if (truth := _truth(value)) is None else not truth
 
 
 def _is_null(value: Any) -> bool:

@@ -12,14 +12,14 @@ from operator import is_
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from inkrun.banded.sources.shape import as_key, as_link
-from inkrun.data.convert import type_name
-from inkrun.data.dressed import dressed, held
+from inkrun.data.convert import WHOLE_TYPES, type_name
+from inkrun.data.dressed import answers, dressed, held
 from inkrun.data.joins import Join, Key, check_link, key_pairs
 from inkrun.data.keys import KeyColumn
 from inkrun.data.names import suggestion
 from inkrun.data.reach import ByRow, Cut, OnDemand, Part, Related, Share, part_of
 from inkrun.data.sameness import Sameness
-from inkrun.data.spelling import NULLS
+from inkrun.data.spelling import BLANKS, NULLS
 from inkrun.errors import DataError, TemplateError
 from inkrun.notes import nulls_note
 from inkrun.template import connection_advice
@@ -150,16 +150,22 @@ class Tables(dict[Reading, Any]):
         }
         return [nulls_note(count, name, zero) for (name, zero), count in sorted(counts.items())] if counts else []
 
-    def empty_cells_notes(self, readings: Iterable[Reading], rows: Sequence[int]) -> list[str]:
-        """The same, for the undeclared columns that have no value in these rows, one for each source."""
-        return [
-            nulls_note(count, f"{one.column.source.name}.{one.column.name}")
-            for one in readings
-            if one.is_untyped and self.held([one], self[one][rows[one.source.index]]) is None
-            if (count := self._count_empty(one))
-        ]
+    def kind(self, reading: Reading) -> str:
+        """The type that an undeclared column would be declared with. Nothing if it has no value to show that."""
+        table, path = self._part(reading.column.source).whole, self._path(reading.column)
+        if not path or table.shows(path, _has_no_values):
+            return ""
+        if column := dressed(table, path):
+            return column.kind
+        kind = type_name(table.column_type(path)) or ""
+        return "Boolean" if kind == "String" and answers(table, path).are_only_flags else kind
 
-    def _count_empty(self, reading: Reading) -> int:
+    def only_looks_whole(self, reading: Reading) -> bool:
+        """Neither the template nor a schema says that it holds whole numbers."""
+        path = self._path(reading.column)
+        return self.kind(reading) in WHOLE_TYPES and not self.table(reading.column.source).has_schema_for(path or "")
+
+    def count_empty(self, reading: Reading) -> int:
         table = self.table(reading.column.source)
 
         def count() -> int:
@@ -333,6 +339,10 @@ class Tables(dict[Reading, Any]):
         if not column.data_type and (amounts := dressed(table, path)):
             return amounts.cells
         return table.column(path, column.data_type or None, self.zone)
+
+
+def _has_no_values(cells: list[Any]) -> bool:
+    return all(cell is None or (type(cell) is str and cell.strip().lower() in BLANKS) for cell in cells)
 
 
 def _rows_by_key(keys: Iterable[Any]) -> dict[object, list[int]]:
