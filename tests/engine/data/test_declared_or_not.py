@@ -74,7 +74,7 @@ IN_SCRIPTS = [
     *(f'T().Compute("{total}", "")' for total in ("Sum(A)", "Avg(B)", "Max(A)", "Min(D)", "Max(S)", "Count(A)")),
     'T().Select("", "A DESC")[0]["Name"]',
 ]
-CURE = re.compile(r"declare|test IsNull|set the data option|is used as bool; convert it")
+CURE = re.compile(r"declare|test IsNull|set the data option|is used as bool; ")
 
 
 def expression(chance, kind, depth):
@@ -236,10 +236,19 @@ def test_whole_numbers_divide_only_where_no_fraction_is_at_stake():
         shown(content, "[T.A] / 2")
 
 
-@pytest.mark.parametrize("code", ["[T.A] - [T.B]", "DateDiff([T.A], [T.B])", "[T.B].AddDays(30)"])
+@pytest.mark.parametrize(
+    "code", ["[T.A] - [T.B]", "DateDiff([T.A], [T.B])", "[T.B].AddDays(30)", "FormatDateTime([T.B])"]
+)
 def test_no_days_are_counted_from_an_empty_date(code):
     with pytest.raises(ReportError, match=r'T\.B: an empty date .* IsNull\("T\.B"\)'):
         shown("A,B\n2026-03-01,2026-02-01\n2026-03-02,\n", code)
+
+
+def test_digits_serve_as_a_text():
+    content = "A,B\n12345,1.5\n,2.5\n"
+    assert shown(content, "[T.A].PadLeft(6, '0') + Substring([T.A], 1, 2)") == ["01234523", "000000"]
+    with pytest.raises(ReportError, match=r"declare its column as System\.String"):
+        shown(content, "Length([T.B])")
 
 
 def test_a_code_among_numbers_is_named_with_its_row_and_the_cure():

@@ -36,6 +36,9 @@ _TAKEN_BY = {
         r"|Ceiling|Truncate"
     ).fullmatch,
     "Boolean": re.compile("ToBoolean|Tobool").fullmatch,
+    "String": re.compile(
+        "Length|Substring|Contains|Insert|Remove|Replace|Trim|Pad(Left|Right)|[A-Z]+[a-z]+Case"
+    ).fullmatch,
 }
 """The functions that need a value of each type."""
 _takes_values = re.compile(
@@ -141,7 +144,7 @@ class Translator(Access):
     def member(self, target: Fragment, name: str, is_called: bool = False) -> Bound:
         if self.names.needed_as and target.type in _LOOSE:
             kinds = [kind for kind in ("string", "DateTime", "TimeSpan") if self.known_type(kind).member(name)]
-            if kinds == ["string"] and name != "CompareTo":
+            if kinds == ["string"] and not self.known_type("object").member(name):
                 target = self._needed_as(target, "String")
             elif name == "CompareTo" or (kinds and "string" not in kinds):
                 target = self._needed_as(target, kinds[0] if len(kinds) == 1 else "", name)

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from inkrun.banded.sources.tables import Reading
 
 _is_bare = re.compile(r"[\w.+ -]*").fullmatch  # as a code may be, unlike $0.00 or 1,200
+_needs_a_day = re.compile(r"Add\w*|Subtract|DateDiff|FormatDateTime|To\w+String").fullmatch
 _TIMES = {datetime: "DateTime", timedelta: "TimeSpan"}
 _HELD = ("Decimal", *_TIMES.values())
 _KINDS = {**_TIMES, int: "Int32", float: "Double", Decimal: "Decimal", bool: "Boolean", str: "String"}
@@ -72,7 +73,7 @@ def _kind(run: Run, value: object) -> str:
     return _KINDS.get(type(value)) or next((name for known, name in _KINDS.items() if isinstance(value, known)), "")
 
 
-def _filled(run: Run, value: object, otherwise: str = "", *, counts_days: bool = False) -> object:
+def _filled(run: Run, value: object, otherwise: str = "", *, needs_a_day: bool = False) -> object:
     """What a declared column has for a blank. `otherwise` is the type that its place suggests."""
     if type(value) is not Blank:
         return value
@@ -80,8 +81,8 @@ def _filled(run: Run, value: object, otherwise: str = "", *, counts_days: bool =
     if kind not in _DEFAULTS:
         return (cell or "") if kind == "String" else None
     name = f"{reading.column.source.name}.{reading.column.name}"
-    if kind == "DateTime" and counts_days:
-        raise DataError(f'{name}: an empty date is calculated with; test IsNull("{name}") first')
+    if kind == "DateTime" and needs_a_day:
+        raise DataError(f'{name}: an empty date is used as a day; test IsNull("{name}") first')
     if kind != "Boolean" and (cell not in DASHES or kind == "DateTime") and (count := run.tables.count_empty(reading)):
         run.warn(nulls_note(count, name, "1/1/0001" if kind == "DateTime" else "0"))
     return _DEFAULTS[kind]
@@ -96,7 +97,7 @@ def _both_filled(run: Run, left: object, right: object, sign: str) -> Sequence[o
             return value.cell or ""
         if sign in ("*", "/", "%") or not kind:
             kind = "Decimal"
-        return _filled(run, value, kind, counts_days=sign in ("+", "-"))
+        return _filled(run, value, kind, needs_a_day=sign in ("+", "-"))
 
     return (filled(left, right), filled(right, left)) if Blank in (type(left), type(right)) else (left, right)
 
@@ -113,6 +114,12 @@ def read_as(readings: Iterable[Reading], kind: str, function: str, run: Run, val
         return _blank_as(value, kind, function, run)
     if kind == "Boolean" and (value is None or type(value) in (int, Decimal)):
         return bool(value)
+    if kind == "String" and type(value) is int:  # a code such as a postcode, whose digits are as they were saved
+        return str(value)
+    if kind == "String" and isinstance(value, Decimal | datetime | bool):
+        raise DataError(
+            f"a {_kind(run, value)} is used as a text; declare its column as System.String, or use ToString"
+        )
     if type(value) is not str or kind in ("String", "Choice"):
         return value
     if not kind:
@@ -135,13 +142,11 @@ def _blank_as(blank: Blank, kind: str, function: str, run: Run) -> object:
         return blank.cell or ""
     if kind == "Pattern":
         return SavedText(blank.cell or "", lambda currency: _filled(run, blank, "String"))
-    if function == "FormatDateTime" and own != "TimeSpan":
-        return None
     if kind == "Choice" and own in ("DateTime", "Boolean", ""):
         return blank.cell
     if own in ("String", "Boolean") and kind in _HELD:  # the function says what the column holds
         return _DEFAULTS[kind]
-    return _filled(run, blank, kind or "Decimal", counts_days=function.startswith(("Add", "Subtract", "DateDiff")))
+    return _filled(run, blank, kind or "Decimal", needs_a_day=bool(_needs_a_day(function)))
 
 
 def in_script(kind: str, function: str, run: Run, value: object) -> object:
