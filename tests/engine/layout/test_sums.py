@@ -3,7 +3,7 @@
 import pytest
 
 from inkrun.errors import DataError
-from tests.support.reports import band, element, lines, page, report, source
+from tests.support.reports import band, element, lines, page, report, source, text
 
 
 def total(values, kind="String", function="Sum", row="", **environment):
@@ -80,3 +80,12 @@ def test_the_first_of_no_dates_or_texts_is_blank(function, kind, value, printed)
     ]
     bands = band("Data", Name="Rows", DataSource="T", Filter="1 == 2"), band("ReportSummary", "<[End]>")
     assert lines(report(page(*bands), dictionary=dictionary), {"T": [{"A": value}]}) == [printed]
+
+
+@pytest.mark.parametrize("kind", ["Sum", "Avg", "Max"])
+def test_durations_of_no_rows_add_up_to_no_time(kind):
+    total = element("Total", Name="Time", Expression="[T.Span]", Evaluator="Rows", TotalType=kind)
+    rows = band("Data", Name="Rows", DataSource="T", Filter="false")
+    end = band("ReportSummary", text("[Time]", Format="Time", Format_Format="H:mm"))
+    template = report(page(rows, end), dictionary=[source("T", Span="TimeSpan"), total])
+    assert lines(template, {"T": [{"Span": "1:30"}]}) == ["0:00"]

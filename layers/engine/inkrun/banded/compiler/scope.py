@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
+from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
@@ -452,12 +453,14 @@ class Scope:
 
 
 def _of_no_rows(run: Run, total: Total, is_alone: bool) -> object:
-    """FastReport's 0, but that is no date and no text: those print blank, and calculate as an empty cell does."""
-    if total.kind not in ("Min", "Max") or not (term := total.term):
+    """FastReport's 0, as a duration if need be. A date or a text prints blank, and calculates as an empty cell does."""
+    if total.kind.startswith("Count") or not (term := total.term):
         return 0
     is_untyped = term.is_name and term.reads_untyped
     kind = _column_type(run.tables.found_type(term.readings[0])) if is_untyped else term.type.removesuffix("?")
-    if kind == "DateTime" or (kind == "string" and not is_untyped):
+    if kind == "TimeSpan":
+        return timedelta()
+    if total.kind in ("Min", "Max") and (kind == "DateTime" or (kind == "string" and not is_untyped)):
         return None if is_alone else null_value(kind)
     return 0
 
