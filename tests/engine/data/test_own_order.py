@@ -119,6 +119,13 @@ def test_a_total_finds_the_largest_measure():
     assert printed(largest(), table("95 mph||101 mph")) == "101 mph"
 
 
+def test_an_empty_cell_among_measures():
+    data = table("95 mph||101 mph")
+    assert printed(from_on("95 mph")[1], data) == "95 mph 101 mph"
+    row = band("Data", """[[T.A] + "!"] [[T.A] == ""] [IIf([T.A] != "", [T.A], "none")]""", DataSource="T")
+    assert printed(frx(row), data) == "95 mph! False 95 mph ! True none 101 mph! False 101 mph"
+
+
 def test_a_measure_is_not_compared_with_another_unit():
     for template in from_on("100 kph"):
         with pytest.raises(ReportError, match="write both alike"):

@@ -117,13 +117,14 @@ KINDS = {
                 *("{:%Y-%m-%d}", "{:%d-%b-%y}", "{:%d.%m.%Y}", "{:%d.%m.%y}", "{:%m/%d/%Y}", "{:%d/%m/%y}"),
                 *("{0.month}/{0.day}/{0.year}", "{0:%B} {0.day}, {0.year}", "{:%a, %d %b %Y}", "{:%d-%m-%Y %H:%M}"),
                 *("{:%Y/%m/%d}", "{:%d%b%Y}", "{:%b %d, %y}"),
+                *("{:%d/%m/%Y at %H:%M}", "{:%d.%m.%Y %H.%M}", "{:%d/%m/%Y %H%M}", "{:%d %b %Y %I%p}"),
             )
         },
         ["yyyy-mm-dd", "d-mmm-yy"],
     ),
     "span": Kind(
         lambda r: timedelta(minutes=r.choice([0, 450, 600, r.randint(-90, 700), r.randint(0, 3000)])),
-        {p: lambda v, p=p: clock(v, p) for p in ("{}:{:02}", "{:02}:{:02}", "{}:{:02}:00", "PT{}H{}M")},
+        {p: lambda v, p=p: clock(v, p) for p in ("{}:{:02}", "{:02}:{:02}", "{}:{:02}:00", "PT{}H{}M", "{}h {}m")},
         ["[h]:mm"],
         timedelta(0),
     ),

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from inkrun.banded.sources.shape import as_key, as_link
 from inkrun.data.convert import WHOLE_TYPES, type_name
-from inkrun.data.dressed import answers, dressed, held
+from inkrun.data.dressed import answers, dressed, held, order_kind
 from inkrun.data.joins import Join, Key, check_link, key_pairs
 from inkrun.data.keys import KeyColumn
 from inkrun.data.names import suggestion
@@ -155,8 +155,8 @@ class Tables(dict[Reading, Any]):
         table, path = self._part(reading.column.source).whole, self._path(reading.column)
         if not path or table.shows(path, _has_no_values):
             return ""
-        if column := dressed(table, path):
-            return column.kind
+        if kind := order_kind(table, path):
+            return kind
         kind = type_name(table.column_type(path)) or ""
         return "Boolean" if kind == "String" and answers(table, path).are_only_flags else kind
 
