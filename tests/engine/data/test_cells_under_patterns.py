@@ -124,9 +124,10 @@ def test_a_bare_number_among_durations_fails(data, use):
         jinja(data, f"{{{{ {use} }}}}")
 
 
-def test_a_zero_among_durations_and_a_column_of_numbers_are_hours():
+def test_a_zero_is_hours_and_any_other_number_is_not():
     assert jinja(column("1:30|0|0:45"), "{{ r.A|hours }}") == "1.5 0 0.75"
-    assert jinja(column("1.25|2"), "{{ r.A|hours }}") == "1.25 2"
+    with pytest.raises(ReportError, match="takes a duration, but got the number 1015"):
+        jinja(column("0730"), "{{ (1745 - r.A)|hours }}")
 
 
 @pytest.mark.parametrize("end", [time(11), "11:00"])

@@ -17,6 +17,7 @@ UNREAD = [
     "9:00-17:00|11:00-19:00",
     "9 mi|45 mi|120 miles",
     "9 km|45 km|800 m",
+    "1y 2m|0y 11m|1y 10m",
     "500 g|2 kg",
     "45 mins|1 hour 5 mins|2 hours 1 min",
     "5 ft 10 in|5 ft 9 in",

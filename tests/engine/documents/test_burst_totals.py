@@ -502,3 +502,36 @@ def test_what_is_left_for_a_recipient_needs_the_rows_of_the_others(printed, temp
 )
 def test_a_balance_of_the_recipients_own_rows_prints(printed, template, expected):
     assert printed(template, "a1") == expected
+
+
+REMEMBERS = """string last; int due;
+    void OnRow(object sender, EventArgs e) {
+      string building = (string)Report.GetColumnValue("Tenants.Building");
+      due = building == last ? 100 * 9 / 10 : 100; last = building;
+    }"""
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        each("{{ t.Area if loop.changed(t.Building) else t.Area * 0.9 }}"),
+        each("{{ t.Area }}{% if loop.changed(t.Building) %} due {{ t.Area + 25 }}{% endif %}"),
+        each("{{ t.Id }}{% for s in t.Buildings.Tenants if s.Area > t.Area %} discount{% endfor %}"),
+        each("{{ t.Id }}{% for s in t.Buildings.Tenants %}{{ ' discount' if s.Area > t.Area }}{% endfor %}"),
+        each("INV{{ 1000 + loop.index }}"),
+        frx("[1000 + [Row#]]", "Default"),
+        frx("[due]", "Default", script=f"namespace FastReport {{ public class ReportScript {{ {REMEMBERS} }} }}"),
+        frx("[Tenants.Id]", "Default", footer="[[Buildings.Cost] - [Area]]").replace(
+            b'Total Name="Area"', b'Total TotalType="Count" Name="Area"'
+        ),
+    ],
+)
+def test_a_figure_that_depends_on_the_rows_before_needs_them(printed, template):
+    name = "t.frx" if isinstance(template, bytes) else "t.txt"
+    assert printed(template, name=name)
+    with pytest.raises(inkrun.Error, match=LACKS):
+        printed(template, "a1", name)
+
+
+def test_a_heading_at_each_change_prints(printed):
+    assert printed(each("{% if loop.changed(t.Building) %}{{ t.Building }}: {% endif %}{{ t.Area }}"), "a2") == "A: 75"

@@ -49,7 +49,7 @@ def output(source, data=DATA, **parameters):
         ("1.234|number(3, locale='de-DE')|decimal", "1.234"),
         ("T[0].Zip[:2] ~ T[0].Zip|length ~ T[0].Zip.startswith('1') ~ T[0].At[:4]", "105True2026"),
         ("T[9]|default('none')", "none"),
-        ("('7:30'|hours * 20) ~ ' ' ~ '-0:45'|hours ~ ' ' ~ 8|hours", "150.0 -0.75 8"),
+        ("('7:30'|hours * 20) ~ ' ' ~ '-0:45'|hours ~ ' ' ~ 0|hours", "150.0 -0.75 0"),
     ],
 )
 def test_the_value(expression, text):

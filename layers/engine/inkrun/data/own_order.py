@@ -33,7 +33,7 @@ _figure_and_words = re.compile(
 ).fullmatch
 _is_run_of_measures = re.compile(r"(?:\d+(?:[.,]\d+)* ?[^\W\d]+(?:/\w+)?\.?,? ?)+|\d+' ?\d+\"?").fullmatch
 _is_other_unit = re.compile(
-    r"[dghms]|(?:sec|second|wk|mo|mth|yr|yd|yard|gram|kilo|ltr|(?:kilo|centi|milli)?met(?:re|er)|kilogram)s?"
+    r"[dghmswy]|(?:sec|second|wk|mo|mth|yr|yd|yard|gram|kilo|ltr|(?:kilo|centi|milli)?met(?:re|er)|kilogram)s?"
     r"|ms|in|inch(?:es)?|feet|foot|stone|cl|mph|kph|kmh"
 ).fullmatch
 _names_sizes = re.compile(r"(?i)size|pack|variant").search

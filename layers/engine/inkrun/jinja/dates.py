@@ -39,9 +39,13 @@ def add_months(value: Any, months: Any) -> datetime | None:
 
 
 def hours(value: Any) -> Decimal | None:
-    """Of a duration. A number is hours already."""
+    """Of a duration. A number could be anything, such as the 1015 that 1745 minus 0730 gives."""
     amount = rendering.get().values.amount(value)
-    return Decimal(amount // timedelta(microseconds=1)) / 3_600_000_000 if type(amount) is timedelta else amount
+    if type(amount) is timedelta:
+        return Decimal(amount // timedelta(microseconds=1)) / 3_600_000_000
+    if amount:
+        raise DataError(f"|hours takes a duration, but got the number {amount}; write times as 7:30, or leave it out")
+    return None if amount is None else Decimal(0)
 
 
 def span_part(span: timedelta, name: str) -> int:

@@ -13,6 +13,7 @@ _TOKEN = re.compile(
 _ASSIGNMENT = re.compile(r"\b(\w+)(?:\[[^;=]{0,200}?\]|\.Add(?=\())?\s*(?:[-+*]?=(?![=>])|(?<=\.Add))([^;]*)")
 _GROWN = re.compile(r"\b(\w+)(?:\[[^;=]{0,200}?\])?\s*(?:[-+]=|\+\+|\.Add\(|=\s*\1\s*[-+])")
 _STEP = re.compile(r"\b(\w+)\s*(?:[-+]=|=\s*\1\s*[-+])([^;]*)")
+_FIGURE = re.compile(r"[\w)]\s*(?:\*|/(?!/)|[-+]=?\s*(?!1\b)\d)")
 _COMMENT = re.compile(r"(?m)(?<=\))\s*//.*")  # between a method's head and its body
 _FOR_HEAD = re.compile(r"\bfor\s*\([^;]*;[^;]*;[^)]*\)")
 _METHOD = re.compile(r"[\w>\]?](?<!\bnew)\s+(?!(?:if|for|foreach|while|switch|using)\b)(\w+)\s*\([^()]*\)\s*(?:\{|=>)")
@@ -121,6 +122,16 @@ def uses_balance(handlers: str, shown: Collection[str]) -> bool:
     return False
 
 
+def remembers_row(handlers: str) -> bool:
+    """Whether they calculate by what they kept of the row before: a variable that is compared before it is set."""
+    for found in _ASSIGNMENT.finditer(handlers):
+        before = handlers[: found.start()]
+        is_set = re.search(rf"\b{found[1]}\s*=(?!=)", before)
+        if not is_set and found[1].casefold() in _compared(before) and _FIGURE.search(handlers):
+            return True
+    return False
+
+
 def script_uses_position(handlers: str) -> bool:
     """Whether they calculate with a column, and read the row's number for more than stripes."""
     tokens = _TOKEN.findall(_COLUMN.sub(r"[\1]", _ROW_NUMBER.sub("[row#]", handlers)))
@@ -134,7 +145,12 @@ def _position_decides(code: str) -> bool:
         return False
     if any(token[0] in "\"'" for token in tokens):
         return _has_column(tokens) and not _ARITHMETIC.isdisjoint(tokens)
-    return _has_column(tokens) or ("%" not in tokens and not {"iif", "?", "choose", "switch"}.isdisjoint(tokens))
+    is_serial = "+" in tokens and any(_is_name(token) and token not in ("[row#]", "[absrow#]", "1") for token in tokens)
+    return (
+        _has_column(tokens)
+        or (is_serial and "%" not in tokens)
+        or ("%" not in tokens and not {"iif", "?", "choose", "switch"}.isdisjoint(tokens))
+    )
 
 
 def _has_column(tokens: Iterable[str]) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from inkrun.banded.compiler.flow import grown, script_uses_position, uses_balance
+from inkrun.banded.compiler.flow import grown, remembers_row, script_uses_position, uses_balance
 from inkrun.banded.layout.apportioning import WholeList, WholeShare, WholeTotal
 from inkrun.banded.layout.bands import Band, DataBand
 from inkrun.banded.layout.text import TextDesign
@@ -51,7 +51,7 @@ def _lists(bands: Sequence[Band], flow: Flow) -> Iterator[WholeList]:
             designs = list(band.walk())
             handlers = flow.handlers(one.node for one in (band, *designs))
             shown = [one.text for text in designs if isinstance(text, TextDesign) for one in text.expressions]
-            if any(map(flow.position_decides, shown)) or script_uses_position(handlers):
+            if any(map(flow.position_decides, shown)) or script_uses_position(handlers) or remembers_row(handlers):
                 yield WholeList(main, Need.POSITION)
             elif uses_balance(handlers, shown):
                 yield WholeList(main, Need.RUNNING)
@@ -62,15 +62,16 @@ def _lists(bands: Sequence[Band], flow: Flow) -> Iterator[WholeList]:
 
 
 def _balances(scopes: TotalScopes) -> Iterator[WholeList | WholeTotal]:
-    """Sums that are read among their own rows, or set off against a figure of the row that they belong to."""
+    """Sums and counts that are read among their own rows, or set off against a figure of their own parent."""
     for band in scopes.bands:
         for one, total in ((read, total) for read in band.expressions for total in read.totals):
             feeder = scopes.feeder(total)
-            if not isinstance(feeder, DataBand) or total.kind != "Sum":
+            if not isinstance(feeder, DataBand) or total.kind not in ("Sum", "Count", "CountDistinct"):
                 continue
             signs = set(_SIGN.findall(one.text))
+            offsets = {"+", "-"} if total.kind == "Sum" else {"+", "-", "/"}  # a sum's share is the recipient's own
             if feeder not in band.loops:
-                if total.loops and one.sources and signs & {"+", "-"}:
+                if total.loops and one.sources and signs & offsets:
                     yield WholeTotal(total, feeder, Need.REMAINDER, None)
             elif "-" in signs or (signs and one.sources - {feeder.source}):  # and not a plain sum so far
                 yield WholeList(feeder, Need.RUNNING)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 from enum import Enum, auto
+from itertools import permutations
 
 from jinja2 import nodes
 
-from inkrun.jinja.flow import LOOP_COUNTS, Flow, name_of, walk
+from inkrun.jinja.flow import LOOP_COUNTS, Flow, member_of, name_of, walk
 
-_POSITIONS = ("loop.first", "loop.last", "loop.index", "loop.index0", "loop.previtem", "loop.nextitem", *LOOP_COUNTS)
+_NUMBERS = ("loop.index", "loop.index0")
+_POSITIONS = ("loop.first", "loop.last", "loop.previtem", "loop.nextitem", "loop.changed", *_NUMBERS, *LOOP_COUNTS)
+_ORDERS = ("lt", "lteq", "gt", "gteq")
 _ARITHMETIC = (nodes.Add, nodes.Sub, nodes.Mul, nodes.Div, nodes.FloorDiv, nodes.Pow)
 _USES = (*_ARITHMETIC, nodes.Compare, nodes.List)
 
@@ -18,16 +21,32 @@ class LoopUse(Enum):
     LISTS = auto()
     """It only prints its items."""
     ASKS = auto()
-    """It counts them, has an `else` for none, or carries an answer out in a namespace."""
+    """It counts them, measures them against another row, has an `else` for none, or keeps an answer in a namespace."""
     RANKS = auto()
-    """A position enters a calculation with the item, or chooses between figures."""
+    """A position enters a calculation with the item, chooses between figures, or makes a serial number."""
 
 
 def use_of(loop: nodes.For, flow: Flow) -> LoopUse:
-    if _decides(loop.body, set(_POSITIONS), {name_of(node) for node in walk(loop.target)} - {""}, flow, ()):
+    items = {name_of(node) for node in walk(loop.target)} - {""}
+    if _decides(loop.body, set(_POSITIONS), set(items), flow, ()) or any(map(_is_serial, _own(loop.body))):
         return LoopUse.RANKS
     counts = any(name_of(node) in LOOP_COUNTS for node in _own(loop.body))
-    return LoopUse.ASKS if loop.else_ or counts or loop.find(nodes.NSRef) else LoopUse.LISTS
+    own = _own([*filter(None, [loop.test]), *loop.body])
+    measures = any(_measures(node, items) for node in own if isinstance(node, nodes.Compare))
+    return LoopUse.ASKS if loop.else_ or counts or measures or loop.find(nodes.NSRef) else LoopUse.LISTS
+
+
+def _is_serial(node: nodes.Node) -> bool:
+    """As in `1000 + loop.index`, which would give every document the same number."""
+    sides = permutations((node.left, node.right)) if isinstance(node, nodes.Add) else ()
+    return any(name_of(one) in _NUMBERS and start != nodes.Const(1) for one, start in sides)
+
+
+def _measures(test: nodes.Compare, items: Collection[str]) -> bool:
+    """As in `sibling.Born < pupil.Born`."""
+    cells = [member_of(side) for side in (test.expr, test.ops[0].expr)]
+    rows = {name_of(cell[0]) in items for cell in cells if cell}
+    return test.ops[0].op in _ORDERS and len(rows) == 2
 
 
 def reads_balance(loop: nodes.For, flow: Flow) -> bool:
