@@ -116,6 +116,22 @@ def test_a_label_or_a_count_gives_a_short_tables_total_away(rows):
     assert len(text(spaced(rows), footer_rows="0")) == len(rows.split())
 
 
+@pytest.mark.parametrize("options", [{}, {"footer_rows": "1"}, {"totals": "skip"}])
+@pytest.mark.parametrize(
+    "foot",
+    [
+        "Net,,645.75 VAT,,129.15 Gross,,774.90",
+        "Goods,,645.75 Tax,,129.15 Total,,774.90",
+        "Net,35,645.75 VAT,20,129.15 Gross,1,774.90",
+    ],
+)
+def test_an_invoices_foot_is_no_data(foot, options):
+    rows = spaced(f"HQ,10,184.50 Depot,20,369.00 Annex,5,92.25 {foot}")
+    with pytest.raises(DataError, match="looks like a total"):
+        text(rows, **options)
+    assert len(text(rows, footer_rows="3")) == 3
+
+
 @pytest.mark.parametrize(
     "rows", ["Car,1,10 Van,1,20 Trailer,2,30", "6_eggs,10 4_rolls,20 2_loaves,30", "a,10 b,20 2_items,35"]
 )

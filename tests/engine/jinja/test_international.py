@@ -49,6 +49,10 @@ def output(source, data=DATA, **parameters):
         ("1.234|number(3, locale='de-DE')|decimal", "1.234"),
         ("T[0].Zip[:2] ~ T[0].Zip|length ~ T[0].Zip.startswith('1') ~ T[0].At[:4]", "105True2026"),
         ("T[9]|default('none')", "none"),
+        ("(['2:20'] * 3)|map('hours')|sum", "7"),
+        ("(['6:40'] * 6)|map('hours')|sum > 40", "False"),
+        ("'0:50'|hours + '2:20'|hours + '1:20'|hours >= 4.5", "True"),
+        ("(1 / 3 + 1 / 3)|round(12) ~ ' ' ~ (22 / 3 - 1 / 3 - 7)", "0.666666666667 0"),
         ("('7:30'|hours * 20) ~ ' ' ~ '-0:45'|hours ~ ' ' ~ 0|hours", "150.0 -0.75 0"),
     ],
 )

@@ -17,7 +17,7 @@ LABELS = frozenset(
 # These label a total only if the row also holds a sum.
 _WEAK_WORDS = (
     "ergebnis|carried forward|übertrag|(?:balance|amount) (?:due|payable|owing|owed|outstanding)|closing balance|"
-    r"all(?: \w+)?$|whole \w+$|overall|"
+    r"all(?: \w+)?$|whole \w+$|overall|nett?o?(?: amount)?$|"
     "gesamtbetrag|rechnungsbetrag|endbetrag|net à payer|result|résultat|итог|集計|汇总"
 )
 _SUM = "|".join([*map(re.escape, _WORDS.split(",")), _WEAK_WORDS])

@@ -49,7 +49,11 @@ def check_rows(
         for row in rows:
             if row < last or footer_rows != 0:
                 is_last = row == last and not footer_rows
-                raise looks_like_a_total(line_of[row], is_last=is_last, is_sure=is_last and ends_in_a_total(columns))
+                error = looks_like_a_total(line_of[row], is_last=is_last, is_sure=is_last and ends_in_a_total(columns))
+                if not is_last and row > max(last - LAST_ROWS, 1):
+                    rows = last - row + 1 + (footer_rows or 0)
+                    raise DataError(f"{error}; footer-rows={rows} leaves out this line and all after it")
+                raise error
 
     refuse(chain(_plain_labels(columns, last), _labelled_totals(header, columns, last)))
     refuse(chain(_named_subtotals(columns, last), _totals_with_gaps(columns)))
@@ -116,7 +120,9 @@ def _is_a_sum(columns: list[list[Any]], row: int) -> bool:
     """Whatever its label. The more a row looks like the others, the less likely its sum must be."""
     block = [cells[: row + 1] if row else cells[::-1] for cells in columns]
     gaps = _gaps(block)
-    if 0 < row < len(columns[0]) - 1:
+    after = [cells[row + 1 :] for cells in columns]
+    starts_foot = gaps and len(after[0]) < LAST_ROWS and not any(any(after[at]) for at in gaps)  # Net, VAT, Gross
+    if row and after[0] and not starts_foot:
         # Each of many rows has its chance.
         return chance_of_row(block) <= (UNLIKELY if gaps else NO_CHANCE) * 2 / row
     # Beside a label, a single empty cell is too common to tell by.

@@ -12,7 +12,7 @@ from jinja2.filters import make_attrgetter, select_or_reject, sync_do_map
 from jinja2.runtime import Context
 
 from inkrun.errors import DataError, TemplateError
-from inkrun.jinja.operators import TESTS, among, equal, is_empty
+from inkrun.jinja.operators import TESTS, among, equal, exact_sum, is_empty
 from inkrun.jinja.rendering import rendering
 from inkrun.jinja.rows import Rows, are_keys, table_of
 from inkrun.jinja.short_lists.checks import check_keys
@@ -54,7 +54,7 @@ def total(environment: Environment, items: Iterable[Any], attribute: Attribute =
             if any(amount and type(amount) is not timedelta for amount in amounts):
                 raise DataError("a sum has both durations and numbers; write every duration as 7:30")
             return sum(filter(None, amounts), start or timedelta())
-    return rendering.get().cells.alike(sum(amounts, start), first)
+    return rendering.get().cells.alike(exact_sum(sum(amounts, start)), first)
 
 
 def _keys(values: list[Any], case_sensitive: bool, *, are_groups: bool = False) -> list[Any]:

@@ -17,6 +17,7 @@ from inkrun.jinja.rows import are_keys, note_match
 from inkrun.jinja.values import TYPES, Literal
 
 _NUMBERS = (int, Decimal, float)
+_CUT_DIGITS, _SHORT, _NOISE = -18, Decimal("1e-9"), Decimal("1e-16")
 is_numeral = re.compile(r"\s*[-+]?[\d.,]*\d\s*").fullmatch
 _has_leading_zero = re.compile(r"\s*0\d").match
 _is_plain_zero = re.compile(r"\s*0([.,]0+)? ?%?\s*").fullmatch
@@ -85,6 +86,15 @@ def operands(sign: str, left: Any, right: Any) -> tuple[Any, Any]:
     if isinstance(other, (str, *_NUMBERS)):
         left, right = (values.amount(one) if isinstance(one, str) else one for one in (left, right))
     return left, right
+
+
+def exact_sum(number: Any) -> Any:
+    """A quotient's last digit is cut, so three times 2:20 in hours adds up to 6.999…9. That is 7."""
+    if type(number) is Decimal and number.is_finite() and int(number.as_tuple().exponent) < _CUT_DIGITS:
+        short = number.quantize(_SHORT)
+        if abs(number - short) < _NOISE:
+            return short.normalize() + 0  # which leaves no exponent
+    return number
 
 
 def _is_amount(text: str) -> bool:

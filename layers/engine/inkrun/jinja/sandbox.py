@@ -128,7 +128,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         result = self.binop_table[operator](left, right)
         if operator == "*" and type(result) is Decimal and result.adjusted() < _LARGEST_AMOUNT:
             return _PRODUCTS.plus(result)
-        return result
+        return operators.exact_sum(result) if operator in ("+", "-") else result
 
     def call_unop(self, context: Context, operator: str, arg: Any) -> Any:
         state = rendering.get()
