@@ -51,8 +51,8 @@ def check_rows(
                 is_last = row == last and not footer_rows
                 error = looks_like_a_total(line_of[row], is_last=is_last, is_sure=is_last and ends_in_a_total(columns))
                 if not is_last and row > max(last - LAST_ROWS, 1):
-                    rows = last - row + 1 + (footer_rows or 0)
-                    raise DataError(f"{error}; footer-rows={rows} leaves out this line and all after it")
+                    count = last - row + 1 + (footer_rows or 0)
+                    raise DataError(f"{error}; footer-rows={count} leaves out this line and all after it")
                 raise error
 
     refuse(chain(_plain_labels(columns, last), _labelled_totals(header, columns, last)))
