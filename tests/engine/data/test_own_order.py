@@ -55,7 +55,11 @@ def from_on(bound):
         ("A", "9.5 L|45.2 L|101.0 L"),
         ("A", "9m|10m"),
         ("A", "1 night|2 nights|10 nights"),
+        ("A", "9.5% vol|12% vol|14.5% vol"),
+        ("A", "£95.00 + VAT|£120.00 + VAT|£1200.00 + VAT"),
+        ("A", "7 days EOM|30 days EOM|120 days EOM"),
         # These are text.
+        ("A", "100% cotton|100% cotton|100% wool"),
         ("A", "10 Broadway|9 Broadway"),
         ("A", "1 May Street|12 June Road|2 March Lane"),
         ("A", "12 pack cola|6 pack cola"),

@@ -29,7 +29,9 @@ _starts_with_largest = re.compile(r"\d{4}-\d\d-\d\d|\d\d[:h]\d\d").match
 _words = re.compile(r"[^\W\d]+").findall
 _figure_and_words = re.compile(
     rf"(?P<figure>[-+]?(?P<sign>{CURRENCY})? ?\d(?:[\d.,]*\d)?)"
-    r"(?P<words> ?(?:sq\.? |fl\.? |per |an? )?/?[^\W\d]+[23²³]?\.?(?:(?: ?/ ?| per )\w+)?| ?°[CF]?|[\"″])"
+    r"(?P<words> ?(?:sq\.? |fl\.? |per |an? )?/?[^\W\d]+[23²³]?\.?(?:(?: ?/ ?| per )\w+)?| ?°[CF]?|[\"″]"
+    # Any words may follow a percentage, a price, or a unit of time: 12% vol, £95 + VAT, 30 days EOM.
+    r"| ?% ?[^\W\d].*|(?(sign) ?[+(]? ?[^\W\d].*| (?:days?|weeks?|months?|years?) \D+))"
 ).fullmatch
 _is_run_of_measures = re.compile(r"(?:\d+(?:[.,]\d+)* ?[^\W\d]+(?:/\w+)?\.?,? ?)+|\d+' ?\d+\"?").fullmatch
 _is_other_unit = re.compile(
@@ -118,6 +120,8 @@ def look_like_times(sample: Sequence[str]) -> bool:
 
 def look_like_measures(name: str, sample: Sequence[str]) -> bool:
     """Most have one unit, or units that we know. A product's sizes, such as 500 g beside 750 ml, are labels."""
+    if len({text.partition("%")[:2] for text in sample}) == 1 and "%" in sample[0]:
+        return False  # as in 100% cotton beside 100% wool
     units = Counter(filter(None, map(_unit_of, sample)))
     if 2 * max(units.values(), default=0) > len(sample) and len(units) == 1:
         return True
