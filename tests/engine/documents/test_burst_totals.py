@@ -15,9 +15,9 @@ from inkrun.errors import DataError, TemplateError
 DATA = {
     "Buildings": [{"Code": "A", "Cost": 1000}, {"Code": "B", "Cost": 600}],
     "Tenants": [
-        {"Id": "a1", "Building": "A", "Area": 25},
-        {"Id": "a2", "Building": "A", "Area": 75},
-        {"Id": "b1", "Building": "B", "Area": 40},
+        {"Id": "a1", "Building": "A", "Area": 25, "Phone": "p1"},
+        {"Id": "a2", "Building": "A", "Area": 75, "Phone": "p2"},
+        {"Id": "b1", "Building": "B", "Area": 40, "Phone": "p3"},
     ],
     "Meters": [{"Tenant": tenant, "Use": use} for tenant, use in (("a1", 1), ("a1", 3), ("a2", 4), ("b1", 2))],
     "Costs": [{"Building": "A", "Amount": 700}, {"Building": "A", "Amount": 300}, {"Building": "B", "Amount": 600}],
@@ -535,3 +535,8 @@ def test_a_figure_that_depends_on_the_rows_before_needs_them(printed, template):
 
 def test_a_heading_at_each_change_prints(printed):
     assert printed(each("{% if loop.changed(t.Building) %}{{ t.Building }}: {% endif %}{{ t.Area }}"), "a2") == "A: 75"
+
+
+def test_a_group_by_an_undeclared_key_of_the_recipient_lacks_no_rows(printed):
+    template = frx("[Tenants.Id]", "Default", group="[Tenants.Phone]", footer="[[Tenants.Area] + [Area]]")
+    assert printed(template, "a1", "t.frx") == "a1 50"

@@ -83,9 +83,10 @@ def test_the_first_of_no_dates_or_texts_is_blank(function, kind, value, printed)
 
 
 @pytest.mark.parametrize("kind", ["Sum", "Avg", "Max"])
-def test_durations_of_no_rows_add_up_to_no_time(kind):
+@pytest.mark.parametrize("declared", [{"Span": "TimeSpan"}, {}])
+def test_durations_of_no_rows_add_up_to_no_time(kind, declared):
     total = element("Total", Name="Time", Expression="[T.Span]", Evaluator="Rows", TotalType=kind)
     rows = band("Data", Name="Rows", DataSource="T", Filter="false")
     end = band("ReportSummary", text("[Time]", Format="Time", Format_Format="H:mm"))
-    template = report(page(rows, end), dictionary=[source("T", Span="TimeSpan"), total])
+    template = report(page(rows, end), dictionary=[source("T", **declared), total])
     assert lines(template, {"T": [{"Span": "1:30"}]}) == ["0:00"]

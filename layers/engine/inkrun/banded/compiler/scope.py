@@ -456,8 +456,9 @@ def _of_no_rows(run: Run, total: Total, is_alone: bool) -> object:
     """FastReport's 0, as a duration if need be. A date or a text prints blank, and calculates as an empty cell does."""
     if total.kind.startswith("Count") or not (term := total.term):
         return 0
-    is_untyped = term.is_name and term.reads_untyped
-    kind = _column_type(run.tables.found_type(term.readings[0])) if is_untyped else term.type.removesuffix("?")
+    column = term.lone_column if term.reads_untyped else None
+    is_untyped = column is not None
+    kind = _column_type(run.tables.found_type(column)) if column else term.type.removesuffix("?")
     if kind == "TimeSpan":
         return timedelta()
     if total.kind in ("Min", "Max") and (kind == "DateTime" or (kind == "string" and not is_untyped)):

@@ -34,7 +34,7 @@ class WholeTotal(NamedTuple):
         for band in lists:
             is_exempt = self.need is Need.TOTAL and not _is_among(band, tables.wanted_whole, tables)
             if band.source and band not in scope and not is_exempt:
-                tables.check_all_rows(what, band.source, band.relation, group.column if group else None)
+                tables.check_all_rows(what, band.source, band.relation, group.lone_column if group else None)
 
 
 class WholeList(NamedTuple):
@@ -47,7 +47,7 @@ class WholeList(NamedTuple):
         if source := self.band.source:
             loops = self.band.loops
             group = loops[1].condition if loops[1:] and isinstance(loops[1], GroupBand) else None
-            tables.check_all_rows(self.need, source, self.band.relation, group.column if group else None)
+            tables.check_all_rows(self.need, source, self.band.relation, group.lone_column if group else None)
 
 
 class WholeShare(NamedTuple):
@@ -59,7 +59,7 @@ class WholeShare(NamedTuple):
     def check(self, tables: Tables) -> None:
         if isinstance(self.loop, DataBand) and self.loop.source:
             tables.check_share(self.source, self.loop.source)
-        elif isinstance(self.loop, GroupBand) and self.loop.condition and (reading := self.loop.condition.column):
+        elif isinstance(self.loop, GroupBand) and self.loop.condition and (reading := self.loop.condition.lone_column):
             tables.check_share(self.source, reading.column.source, reading.column.supplied_as[0])
 
 

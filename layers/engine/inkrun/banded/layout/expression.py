@@ -67,6 +67,12 @@ class Expression(Traits):
             raise explain(error, self.label or f"[{self.text}]") from error
 
     @property
+    def lone_column(self) -> Reading | None:
+        """When it is just a column, declared or not."""
+        is_name = self.text.strip().startswith("[") and self.text.strip().find("]") == len(self.text.strip()) - 1
+        return self.column or (self.readings[0] if is_name and len(set(self.readings)) == 1 else None)
+
+    @property
     def is_text(self) -> bool:
         """Whether it always gives a string."""
         return self.column is not None and self.column.null == ""

@@ -138,7 +138,11 @@ class Tables(dict[Reading, Any]):
     def found_type(self, reading: Reading) -> str:
         """What the data makes of a column that has no declared type, whichever rows a document has."""
         path = self.has(reading.column.source) and self._path(reading.column)
-        return self.table(reading.column.source).column_type(path) if path else ""
+        if not path:
+            return ""
+        table = self._part(reading.column.source).whole
+        is_span = (column := dressed(table, path)) and column.kind == "TimeSpan"
+        return "System.TimeSpan" if is_span else table.column_type(path)
 
     def nulls_notes(self, readings: Iterable[Reading]) -> list[str]:
         """How many of each column's nulls these readings take for 0, or for the first day."""
