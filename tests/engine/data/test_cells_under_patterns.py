@@ -182,3 +182,13 @@ def test_one_format_serves_an_amount_beside_a_date_and_a_duration():
 def test_an_undeclared_duration_alone_is_no_amount():
     with pytest.raises(ReportError, match="TotalHours"):
         value(column("0:50"), "T.A", Format="Currency")
+
+
+def test_pence_do_not_print_as_a_currency_until_they_are_divided():
+    with xlsxwriter.Workbook(content := io.BytesIO(), {"in_memory": True}) as book:
+        book.add_worksheet("T").write_column(0, 0, ["A", 45, 80], book.add_format({"num_format": '0"p"'}))
+    data = read_data(content.getvalue(), "T.xlsx")
+    for shown in (lambda: jinja(data, "{{ r.A|currency }}"), lambda: value(data, "T.A", Format="Currency")):
+        with pytest.raises(ReportError, match="amounts in p would be printed as"):
+            shown()
+    assert jinja(data, "{{ (r.A / 100)|currency }}") == "$0.45 $0.80"

@@ -105,6 +105,7 @@ def test_real_rows_that_add_up_are_data(rows):
         ",Balance_b/f,50.00 01/10/2026,Rent,120.00 18/10/2026,Rent,120.00 ,Balance_c/f,290.00",
         "01/10/2026,Rent,120.00 31/10/2026,Closing_balance,120.00",
         "J1,13/10/2026,42.50 J2,14/10/2026,10.00 TRAILER,2,52.50",
+        "Mow,60.00 Hedge,45.50 Weed,12.25 Total_inc_VAT,141.30",
         "Red,a,12 Blue,b,18 Green,c,24 All,d,54",
         "J1,13/10/2026,42.50 1_job,,42.50",
         "a,10 b,20 2_items,30",

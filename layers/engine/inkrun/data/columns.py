@@ -21,6 +21,7 @@ from inkrun.data.numbers import currency_among, is_currency, is_number, marks_of
 from inkrun.data.numerals import Holds, Numerals, named_as
 from inkrun.data.spelling import BLANKS, UNKNOWNS, BadValue, Spelling
 from inkrun.errors import DataError, LimitError
+from inkrun.formats.currencies import CENTS
 
 ITEM = "Value"
 """The one column of a list of plain values."""
@@ -182,7 +183,7 @@ class Columns:
             holder, name = self._require(path)
             shown = dict(holder.origin.currencies).get(name, "")
             texts = [cell for cell in holder.values[name][:_SAMPLE] if type(cell) is str]
-            return shown if is_currency(shown) else currency_among(texts)
+            return shown if is_currency(shown) or shown.lower() in CENTS else currency_among(texts)
 
         return self._indexed(("currency", path), find)
 

@@ -25,6 +25,10 @@ names_a_sum = re.compile(rf"(?i)^(?:{_SUM})\b|\b(?:{_SUM}):?$").search
 carries_a_sum = re.compile(
     r"(?i)(?:(?:balance|bal\.?) )?(?:c/f(?:wd)?|c/d|carried forward)\W?|closing balance"
 ).fullmatch
+is_amount_due = re.compile(
+    r"(?i)(?:grand |invoice )?total\W+(?:(?:inc|ex)(?:c?l(?:uding|usive)?)?\b.*|(?:due|payable|to pay)\W*)"
+).fullmatch
+"""With tax on top, it is no sum of the rows."""
 is_trailer = re.compile(r"(?i)trailer(?: record)?|footer|trl|eof").fullmatch
 
 Statistic = Callable[[Sequence[Decimal]], Decimal]

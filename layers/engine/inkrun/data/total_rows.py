@@ -79,7 +79,8 @@ def ends_in_a_total(columns: list[list[Any]]) -> bool:
 def _closes_the_table(columns: list[list[Any]], last: int) -> bool:
     """A last line such as "Balance c/f" or "2 jobs". Beside that, the sum of even one row is no chance."""
     for cells in columns[:_LABEL_COLUMNS]:
-        label = str(cells[last])
+        if labels.is_amount_due(label := str(cells[last])):
+            return True
         counts = re.fullmatch(rf"{last} [^\W\d]+(?:\(s\))?", label) and not str(cells[0])[:1].isdigit()
         # A trailer may also be for hire, but then it has what the other rows have.
         ends = labels.is_trailer(label) and (

@@ -15,6 +15,9 @@ _MINOR_UNITS = {"IQD": 3} | dict.fromkeys(
 _CODES = {"€": "EUR", "EURO": "EUR", "EUROS": "EUR", "US$": "USD", "RMB": "CNY", "元": "CNY", "円": "JPY"}
 _CODES |= {"FR": "CHF", "SFR": "CHF", "ZŁ": "PLN", "KČ": "CZK"}
 
+CENTS = frozenset({"p", "pence", "c", "ct", "¢", "cents"})
+"""An amount in one of these is in no currency's own unit."""
+
 
 def minor_units(code: str) -> int:
     from babel.core import get_global
@@ -46,6 +49,8 @@ def stands_for(sign: str, code: str) -> bool:
 
 def may_be_one(sign: str, other: str) -> bool:
     """Whether two signs or codes can mean the same currency."""
+    if not CENTS.isdisjoint((sign.lower(), other.lower())):
+        return sign == other
     code, other_code = code_of(sign), code_of(other)
     if code and other_code:
         return code == other_code

@@ -7,6 +7,7 @@ from typing import Any
 
 from inkrun.data.keys import KeyColumn
 from inkrun.errors import DataError
+from inkrun.formats.currencies import CENTS
 
 
 class PlainValues(list[Any]):
@@ -59,11 +60,10 @@ class Cells:
             column.table.check_currency(column.name, [symbol])
 
     def _column_of(self, value: object) -> KeyColumn | None:
-        # Python has one object for each small whole number and each lone character.
+        columns = self._money
+        # Python has one object for each small whole number and each lone character. But pence are mostly small.
         if -5 <= value <= 256 if type(value) is int else type(value) is str and len(value) < 2:
-            return None
-        if id(value) in self._results:
+            columns = [one for one in columns if value and one.table.currency(one.name).lower() in CENTS]
+        elif id(value) in self._results:
             return self._results[id(value)][1]
-        return next(
-            (one for one in self._money if one.table.has_cell(one.name, one.data_type, self._zone, value)), None
-        )
+        return next((one for one in columns if one.table.has_cell(one.name, one.data_type, self._zone, value)), None)

@@ -11,5 +11,5 @@ def note_currencies(designs: Iterable[Design]) -> None:
     for design in designs:
         if isinstance(design, TextDesign) and design.visible and not design.events:
             for expression, display in zip(design.expressions, design.formats, strict=False):
-                if expression.column and display.style and display.kind == "Currency":
-                    expression.column.column.printed_in |= {display.style.symbol}
+                if (reading := expression.lone_column) and display.style and display.kind == "Currency":
+                    reading.column.printed_in |= {display.style.symbol}

@@ -69,8 +69,9 @@ class Expression(Traits):
     @property
     def lone_column(self) -> Reading | None:
         """When it is just a column, declared or not."""
-        is_name = self.text.strip().startswith("[") and self.text.strip().find("]") == len(self.text.strip()) - 1
-        return self.column or (self.readings[0] if is_name and len(set(self.readings)) == 1 else None)
+        name = self.text.strip().removeprefix("[").removesuffix("]").casefold()
+        named = (one for one in self.readings if name == f"{one.source.name}.{one.column.name}".casefold())
+        return self.column or next(named, None)
 
     @property
     def is_text(self) -> bool:

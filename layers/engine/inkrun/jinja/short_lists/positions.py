@@ -28,7 +28,9 @@ class LoopUse(Enum):
 
 def use_of(loop: nodes.For, flow: Flow) -> LoopUse:
     items = {name_of(node) for node in walk(loop.target)} - {""}
-    if _decides(loop.body, set(_POSITIONS), set(items), flow, ()) or any(map(_is_serial, _own(loop.body))):
+    if _decides(loop.body, set(_POSITIONS), set(items), flow, ()) or any(
+        _is_serial(node) or _tests_length(node) for node in _own(loop.body)
+    ):
         return LoopUse.RANKS
     counts = any(name_of(node) in LOOP_COUNTS for node in _own(loop.body))
     own = _own([*filter(None, [loop.test]), *loop.body])
@@ -37,9 +39,18 @@ def use_of(loop: nodes.For, flow: Flow) -> LoopUse:
 
 
 def _is_serial(node: nodes.Node) -> bool:
-    """As in `1000 + loop.index`, which would give every document the same number."""
+    """As in `1000 + loop.index` or `loop.index|number("0000")`, which would give every document the same number."""
+    match node:
+        case nodes.Filter(node=nodes.Getattr() as number, name="number", args=[nodes.Const(value=str(pattern))]):
+            return name_of(number) in _NUMBERS and "00" in pattern
     sides = permutations((node.left, node.right)) if isinstance(node, nodes.Add) else ()
     return any(name_of(one) in _NUMBERS and start != nodes.Const(1) for one, start in sides)
+
+
+def _tests_length(node: nodes.Node) -> bool:
+    """As in `loop.length > 1`. Beside `loop.index`, it only finds the last turn."""
+    names = [name_of(node.expr), name_of(node.ops[0].expr)] if isinstance(node, nodes.Compare) else []
+    return "loop.length" in names and not any(name in _NUMBERS for name in names)
 
 
 def _measures(test: nodes.Compare, items: Collection[str]) -> bool:
