@@ -124,10 +124,12 @@ def uses_balance(handlers: str, shown: Collection[str]) -> bool:
 
 def remembers_row(handlers: str) -> bool:
     """Whether they calculate by what they kept of the row before: a variable that is compared before it is set."""
+    if not _FIGURE.search(handlers):
+        return False
     for found in _ASSIGNMENT.finditer(handlers):
         before = handlers[: found.start()]
         is_set = re.search(rf"\b{found[1]}\s*=(?!=)", before)
-        if not is_set and found[1].casefold() in _compared(before) and _FIGURE.search(handlers):
+        if not is_set and found[1].casefold() in _compared(before):
             return True
     return False
 
@@ -146,11 +148,8 @@ def _position_decides(code: str) -> bool:
     if any(token[0] in "\"'" for token in tokens):
         return _has_column(tokens) and not _ARITHMETIC.isdisjoint(tokens)
     is_serial = "+" in tokens and any(_is_name(token) and token not in ("[row#]", "[absrow#]", "1") for token in tokens)
-    return (
-        _has_column(tokens)
-        or (is_serial and "%" not in tokens)
-        or ("%" not in tokens and not {"iif", "?", "choose", "switch"}.isdisjoint(tokens))
-    )
+    chooses = not {"iif", "?", "choose", "switch"}.isdisjoint(tokens)
+    return _has_column(tokens) or ("%" not in tokens and (is_serial or chooses))
 
 
 def _has_column(tokens: Iterable[str]) -> bool:

@@ -15,6 +15,7 @@ from inkrun.data.reach import Need
 if TYPE_CHECKING:
     from inkrun.banded.compiler.flow import Flow
     from inkrun.banded.compiler.total_scopes import TotalScopes
+    from inkrun.banded.layout.expression import Expression
     from inkrun.banded.layout.totals import Total
 
 _SIGN = re.compile(r"[\d\])]\s*([-+*/])\s*[(\[]")
@@ -39,10 +40,14 @@ def _uses(bands: Sequence[Band], totals: Sequence[Total], flow: Flow) -> Iterato
         elif total.loops:
             yield total, Need.TOTAL, None
     for band in bands:
-        for text in band.walk() if band.loops else ():
-            if isinstance(text, TextDesign) and text.process_at != "Default":
-                expressions = (*text.expressions, *(test for test, _ in text.highlights))
-                yield from ((total, Need.IN_ROW, band) for one in expressions for total in one.totals)
+        if band.loops:
+            yield from ((total, Need.IN_ROW, band) for one in _awaited(band) for total in one.totals)
+
+
+def _awaited(band: Band) -> list[Expression]:
+    """The expressions and highlights of its texts that have ProcessAt."""
+    texts = (text for text in band.walk() if isinstance(text, TextDesign) and text.process_at != "Default")
+    return [one for text in texts for one in (*text.expressions, *(test for test, _ in text.highlights))]
 
 
 def _lists(bands: Sequence[Band], flow: Flow) -> Iterator[WholeList]:
@@ -80,8 +85,7 @@ def _balances(scopes: TotalScopes) -> Iterator[WholeList | WholeTotal]:
 def _shares(scopes: TotalScopes, totals: Sequence[Total], flow: Flow) -> Iterator[WholeShare]:
     """A list that has a total for each row or group, in which its grand total divides or is waited for."""
     for band in scopes.bands:
-        texts = (text for text in band.walk() if isinstance(text, TextDesign) and text.process_at != "Default")
-        awaited = {one for text in texts for one in (*text.expressions, *(test for test, _ in text.highlights))}
+        awaited = _awaited(band)
         for one, whole in ((read, total) for read in band.expressions for total in read.totals if not total.loops):
             feeder = scopes.feeder(whole)
             source = feeder.source if isinstance(feeder, DataBand) else None

@@ -44,7 +44,7 @@ def _walk_rows(run: Run, band: DataBand, cursor: Cursor, positions: range, group
     now, pager, counter = run.latest(band), run.pager, run.counters[band]
     if now.max_rows > 0:
         positions = positions[: now.max_rows]
-    if not group:
+    if not group and (band.header or band.footer):  # only they need the copy
         counter.members = cursor.order[positions.start : positions.stop]
     if band.id_column and band.parent_id_column:
         yield from _walk_tree(run, band, cursor, positions)

@@ -53,7 +53,7 @@ class Counter:
     absolute_row: int = 0
     is_last: bool = False
     members: Sequence[int] = ()
-    """The rows of the group that a group header is at, or all those of a list."""
+    """The rows of the group that a group header is at, or those of a list with a header or footer."""
 
     def count(self, *, last: bool) -> None:
         self.row += 1

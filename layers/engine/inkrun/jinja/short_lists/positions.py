@@ -28,13 +28,13 @@ class LoopUse(Enum):
 
 def use_of(loop: nodes.For, flow: Flow) -> LoopUse:
     items = {name_of(node) for node in walk(loop.target)} - {""}
-    if _decides(loop.body, set(_POSITIONS), set(items), flow, ()) or any(
-        _is_serial(node) or _tests_length(node) for node in _own(loop.body)
-    ):
+    body = list(_own(loop.body))
+    is_numbered = any(_is_serial(node) or _tests_length(node) for node in body)
+    if is_numbered or _decides(loop.body, set(_POSITIONS), set(items), flow, ()):
         return LoopUse.RANKS
-    counts = any(name_of(node) in LOOP_COUNTS for node in _own(loop.body))
-    own = _own([*filter(None, [loop.test]), *loop.body])
-    measures = any(_measures(node, items) for node in own if isinstance(node, nodes.Compare))
+    counts = any(name_of(node) in LOOP_COUNTS for node in body)
+    tested = (*walk(loop.test), *body) if loop.test else body
+    measures = any(_measures(node, items) for node in tested if isinstance(node, nodes.Compare))
     return LoopUse.ASKS if loop.else_ or counts or measures or loop.find(nodes.NSRef) else LoopUse.LISTS
 
 
